@@ -1,0 +1,15 @@
+"""Audio inside the product: mono float32 at 24 kHz, moved in frames of 20 ms."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Audio = NDArray[np.float32]
+
+SAMPLE_RATE = 24_000
+FRAME_MS = 20
+FRAME_S = FRAME_MS / 1000
+FRAME_SAMPLES = SAMPLE_RATE * FRAME_MS // 1000
+
+
+def silence(samples: int = FRAME_SAMPLES) -> Audio:
+    return np.zeros(samples, np.float32)

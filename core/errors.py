@@ -1,0 +1,25 @@
+"""Failures that a user can act on. Each message names the thing, the cause and the way out."""
+
+
+class SteerablePlexError(Exception):
+    """A failure whose message is fit to show as it is."""
+
+
+class InputError(SteerablePlexError):
+    """A scenario, a setting or a request is wrong."""
+
+
+class ModelError(SteerablePlexError):
+    """A model or an endpoint cannot be loaded, or has failed."""
+
+
+class BusyError(SteerablePlexError):
+    """There is no room for another call just now."""
+
+
+class ProtocolError(SteerablePlexError):
+    """The agent cannot be reached, or broke the protocol."""
+
+
+class WordingError(SteerablePlexError):
+    """One instruction cannot be turned into speech. The call can go on."""

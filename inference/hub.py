@@ -1,0 +1,47 @@
+"""Model files, from a folder or from the Hugging Face hub."""
+
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import (
+    EntryNotFoundError,
+    GatedRepoError,
+    HFValidationError,
+    LocalEntryNotFoundError,
+    RepositoryNotFoundError,
+)
+
+from steerableplex.errors import InputError, ModelError
+
+
+class MissingFileError(InputError):
+    """The folder or repository exists, and lacks the file."""
+
+
+def fetch(source: str, filename: str) -> Path:
+    """The path of one file of a model. A file that is already cached needs no network."""
+    if Path(source).is_dir():
+        path = Path(source) / filename
+        if not path.is_file():
+            raise MissingFileError(f"{source}: the folder has no {filename}.")
+        return path
+    try:
+        cached = try_to_load_from_cache(source, filename)
+        return Path(cached if isinstance(cached, str) else hf_hub_download(source, filename))
+    except GatedRepoError as error:
+        raise ModelError(
+            f"{source} is gated. Accept its terms at https://huggingface.co/{source}, then set HF_TOKEN to "
+            "a token of that account, or pass a folder that holds its files."
+        ) from error
+    except (HFValidationError, RepositoryNotFoundError) as error:
+        raise InputError(
+            f"{source} is neither a folder nor a Hugging Face repository that you can read. "
+            "Check the name; a private repository needs HF_TOKEN."
+        ) from error
+    except OSError as error:
+        if isinstance(error, EntryNotFoundError) and not isinstance(error, LocalEntryNotFoundError):
+            raise MissingFileError(f"{source}: the repository has no {filename}.") from error
+        raise ModelError(
+            f"Cannot download {filename} of {source}: {error.__cause__ or error}. Check the network. If the "
+            f"model is gated, accept its terms at https://huggingface.co/{source} and set HF_TOKEN."
+        ) from error
