@@ -13,3 +13,16 @@ FRAME_SAMPLES = SAMPLE_RATE * FRAME_MS // 1000
 
 def silence(samples: int = FRAME_SAMPLES) -> Audio:
     return np.zeros(samples, np.float32)
+
+
+def from_pcm(pcm: bytes) -> Audio:
+    """Read 16-bit little-endian samples."""
+    return np.frombuffer(pcm, "<i2").astype(np.float32) / np.float32(32768)
+
+
+def to_pcm(audio: Audio) -> bytes:
+    return np.clip(np.rint(audio * 32768), -32768, 32767).astype("<i2").tobytes()
+
+
+def call_time(frame: int) -> float:
+    return frame * FRAME_MS / 1000

@@ -1,0 +1,30 @@
+"""Speech to text."""
+
+from typing import Protocol
+
+from steerableplex.audio import Audio
+from steerableplex.errors import InputError
+
+ASR_RATE = 16_000
+PARAKEET = "nvidia/parakeet-tdt-0.6b-v2"
+
+
+class Recogniser(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    async def transcribe(self, speech: Audio) -> str:
+        """The words in up to 30 s of 16 kHz audio, or nothing if none can be made out."""
+
+
+def load_recogniser(name: str) -> Recogniser:
+    """Load Parakeet if the name is Parakeet's or a `.nemo` file, and otherwise Whisper."""
+    if "parakeet" not in name.lower() and not name.endswith(".nemo"):
+        from steerableplex.inference.whisper import Whisper
+
+        return Whisper(name)
+    try:
+        from steerableplex.inference.parakeet import Parakeet
+    except ModuleNotFoundError as error:
+        raise InputError(f'{name} needs NeMo ({error}). Install it: pip install ".[parakeet]"') from error
+    return Parakeet(PARAKEET if name == "parakeet" else name)

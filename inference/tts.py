@@ -1,0 +1,130 @@
+"""Text to speech by Piper, with the time at which each word ends."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import onnx
+import onnxruntime
+import soxr
+from piper import PiperConfig, PiperVoice, SynthesisConfig
+from piper.patch_voice_with_alignment import add_alignment_output
+
+from steerableplex.audio import SAMPLE_RATE, Audio, silence
+from steerableplex.errors import InputError, WordingError
+from steerableplex.inference.hub import MissingFileError, fetch
+from steerableplex.inference.pronounce import pronounce
+from steerableplex.inference.worker import Worker
+
+VOICES = {"john": "en_US-john-medium", "linda": "en_US-ljspeech-medium"}
+DEFAULT_VOICE = "john"
+
+_REPOSITORY = "rhasspy/piper-voices"
+_PIPER_NAME = re.compile(r"(?P<locale>(?P<language>[a-z]{2})_[A-Z]{2})-(?P<speaker>\w+)-(?P<quality>\w+)")
+_SENTENCE_GAP_S = 0.12
+_AUDIBLE = 0.01
+_VOLUME = 0.7
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    """Synthesised speech, with no silence at either end."""
+
+    audio: Audio
+    words: Sequence[str]
+    word_ends: Sequence[int]
+    """The sample at which each word has been played."""
+
+    def played(self, samples: int) -> str:
+        return " ".join(word for word, end in zip(self.words, self.word_ends, strict=True) if end <= samples)
+
+
+class Voice(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    async def speak(self, text: str, pace: float = 1.0) -> Clip: ...
+
+
+def voice_file(name: str) -> Path:
+    """The ONNX file of a short name, of a name in Piper's catalogue, or of a path."""
+    if name.endswith(".onnx"):
+        for path in (Path(name), Path(f"{name}.json")):
+            if not path.is_file():
+                raise InputError(f"{path}: no such file. A Piper voice is an .onnx file and its .onnx.json.")
+        return Path(name)
+    unknown = InputError(
+        f'Unknown voice "{name}". The cascade actor has {", ".join(VOICES)}, and takes any Piper voice by '
+        "name (such as en_GB-alan-medium) or by its .onnx file."
+    )
+    if not (parts := _PIPER_NAME.fullmatch(VOICES.get(name.lower(), name))):
+        raise unknown
+    stem = "/".join([*parts.group("language", "locale", "speaker", "quality"), parts[0]])
+    try:
+        fetch(_REPOSITORY, f"{stem}.onnx.json")
+        return fetch(_REPOSITORY, f"{stem}.onnx")
+    except MissingFileError as error:
+        raise unknown from error
+
+
+def _load(path: Path) -> PiperVoice:
+    model = onnx.load(path)
+    if len(model.graph.output) == 1:
+        add_alignment_output(model)
+    options = onnxruntime.SessionOptions()
+    options.inter_op_num_threads = options.intra_op_num_threads = 1
+    options.enable_cpu_mem_arena = False
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+    return PiperVoice(session, PiperConfig.from_dict(json.loads(Path(f"{path}.json").read_bytes())))
+
+
+class Piper:
+    def __init__(self, name: str) -> None:
+        path = voice_file(name)
+        self.name = f"piper {path.stem}"
+        self._worker = Worker(self.name)
+        self._voice = self._worker.load(lambda: _load(path))
+        self._worker.load(lambda: self._speak("Hello.", 1.0))
+
+    async def speak(self, text: str, pace: float = 1.0) -> Clip:
+        return await self._worker.run(lambda: self._speak(text, pace))
+
+    def _speak(self, text: str, pace: float) -> Clip:
+        words = text.split()
+        spoken = pronounce(words)
+        # Without noise, a line sounds the same in every call.
+        config = SynthesisConfig(length_scale=1 / pace, noise_scale=0, noise_w_scale=0, volume=_VOLUME)
+        rate = self._voice.config.sample_rate
+        pieces: list[Audio] = []
+        sound_ends: list[int] = []
+        for sentence in self._voice.synthesize(" ".join(spoken), config, include_alignments=True):
+            audible = np.flatnonzero(np.abs(sentence.audio_float_array) > _AUDIBLE)
+            if not sentence.phoneme_alignments or not len(audible):
+                continue
+            if pieces:
+                pieces.append(silence(round(_SENTENCE_GAP_S / pace * rate)))
+            first, last = int(audible[0]), int(audible[-1])
+            at = sum(map(len, pieces)) - first
+            for phoneme in sentence.phoneme_alignments:
+                at += int(phoneme.num_samples)
+                sound_ends += [at] * _is_sound(phoneme.phoneme)
+            pieces.append(sentence.audio_float_array[first : last + 1])
+        if not sound_ends:
+            raise WordingError(f'{self.name} cannot pronounce "{text}".')
+        audio = soxr.resample(np.concatenate(pieces), rate, SAMPLE_RATE)
+        # eSpeak joins and splits words, so each word gets its share of the sounds, not its own.
+        counts = np.cumsum([self._count_sounds(word) for word in spoken])
+        last_sounds = np.rint(counts / max(1, counts[-1]) * len(sound_ends)).astype(int).clip(1) - 1
+        ends = np.clip(np.array(sound_ends)[last_sounds] * SAMPLE_RATE // rate, 1, len(audio))
+        return Clip(audio, words, ends.tolist())
+
+    def _count_sounds(self, word: str) -> int:
+        return sum(_is_sound(phoneme) for sentence in self._voice.phonemize(word) for phoneme in sentence)
+
+
+def _is_sound(phoneme: str) -> bool:
+    return phoneme.isalpha() and phoneme not in "\u02c8\u02cc\u02d0"  # Marks of stress and length.

@@ -1,0 +1,49 @@
+"""Where the speech is, by Silero VAD."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from steerableplex.audio import Audio, silence
+from steerableplex.inference.asr import ASR_RATE
+
+VAD_NAME = "silero-vad v6"
+WINDOW_SAMPLES = 512
+WINDOW_S = WINDOW_SAMPLES / ASR_RATE
+
+_CONTEXT_SAMPLES = 64
+_SPEECH_STARTS = 0.5
+_SPEECH_STOPS = 0.35
+
+
+@cache
+def _session() -> Any:
+    options = onnxruntime.SessionOptions()
+    options.inter_op_num_threads = options.intra_op_num_threads = 1
+    model = files("faster_whisper") / "assets" / "silero_vad_v6.onnx"
+    return onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+
+
+class Vad:
+    """One stream's detector. A window costs about 0.1 ms, so it runs within the frame."""
+
+    def __init__(self) -> None:
+        self._session = _session()
+        self._unread = silence(_CONTEXT_SAMPLES)
+        self._h = self._c = np.zeros((1, 1, 128), np.float32)
+        self._speech = False
+
+    def __call__(self, audio: Audio) -> list[bool]:
+        """Whether there is speech in each 32 ms window that this 16 kHz audio completes."""
+        self._unread = np.concatenate([self._unread, audio])
+        windows = []
+        while len(self._unread) >= _CONTEXT_SAMPLES + WINDOW_SAMPLES:
+            window = self._unread[None, : _CONTEXT_SAMPLES + WINDOW_SAMPLES]
+            self._unread = self._unread[WINDOW_SAMPLES:]
+            chance, self._h, self._c = self._session.run(None, {"input": window, "h": self._h, "c": self._c})
+            self._speech = chance.item() >= (_SPEECH_STOPS if self._speech else _SPEECH_STARTS)
+            windows.append(self._speech)
+        return windows

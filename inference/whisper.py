@@ -1,0 +1,71 @@
+"""Whisper on CTranslate2."""
+
+import os
+import zlib
+
+import ctranslate2
+import numpy as np
+from faster_whisper.feature_extractor import FeatureExtractor
+from tokenizers import Tokenizer
+
+from steerableplex.audio import Audio, silence
+from steerableplex.inference.asr import ASR_RATE
+from steerableplex.inference.converted import converted
+from steerableplex.inference.hub import fetch
+from steerableplex.inference.worker import Worker
+
+# Half the stock window takes a third of the time. Shorter ones make Whisper repeat itself.
+_WINDOWS_S = (15, 30)
+_MAX_TOKENS_PER_S = 10
+_LOOP_COMPRESSION = 2.4
+_NO_SPEECH = 0.6
+_UNSURE_LOG_PROB = -1.0
+
+
+class Whisper:
+    def __init__(self, source: str, vocabulary: str = "") -> None:
+        """`vocabulary` biases Whisper toward its words, so nothing that feeds a verdict may use it."""
+        self.name = source
+        folder = converted(source, "whisper")
+        # At least two, so that the end of a turn need not queue behind a partial.
+        threads = min(8, max(2, (os.cpu_count() or 2) // 2))
+        self._worker = Worker(source, threads)
+        self._model = self._worker.load(
+            lambda: ctranslate2.models.Whisper(
+                str(folder), compute_type="int8", inter_threads=threads, intra_threads=1
+            )
+        )
+        self._tokenizer = Tokenizer.from_file(str(fetch(source, "tokenizer.json")))
+        self._features = FeatureExtractor(feature_size=self._model.n_mels)
+        task = ["<|en|>", "<|transcribe|>"] if self._model.is_multilingual else []
+        hint = self._tokenizer.encode(f" {vocabulary}", add_special_tokens=False).tokens
+        before = ["<|startofprev|>", *hint] if vocabulary else []
+        self._prompt = [*before, "<|startoftranscript|>", *task, "<|notimestamps|>"]
+        self._worker.load(lambda: self._transcribe(silence(ASR_RATE)))
+
+    async def transcribe(self, speech: Audio) -> str:
+        return await self._worker.run(lambda: self._transcribe(speech))
+
+    def _transcribe(self, speech: Audio) -> str:
+        seconds = len(speech) / ASR_RATE
+        mel = self._features(speech, padding=1600)
+        for window_s in _WINDOWS_S:
+            if seconds > window_s:
+                continue
+            # The floor of the spectrum is what padding the audio with silence would give.
+            window = np.full((1, len(mel), window_s * 100), mel.min(), np.float32)
+            window[0, :, : mel.shape[1]] = mel[:, : window_s * 100]
+            (result,) = self._model.generate(
+                ctranslate2.StorageView.from_array(window),
+                [self._prompt],
+                beam_size=1,
+                max_length=min(448, 2 * (len(self._prompt) + 12 + round(seconds * _MAX_TOKENS_PER_S))),
+                return_scores=True,
+                return_no_speech_prob=True,
+            )
+            if result.no_speech_prob > _NO_SPEECH and result.scores[0] < _UNSURE_LOG_PROB:
+                return ""
+            text: str = self._tokenizer.decode(result.sequences_ids[0]).strip()
+            if len(text.encode()) < _LOOP_COMPRESSION * len(zlib.compress(text.encode())):
+                return text
+        return ""
