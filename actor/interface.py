@@ -66,6 +66,8 @@ class Actor(Protocol):
         Everything that the performance later runs in the background goes through `work`.
         """
 
+    def close(self) -> None: ...
+
 
 class Wording(Protocol):
     """Turns a free-text instruction into the caller's own words."""

@@ -9,6 +9,8 @@ SAMPLE_RATE = 24_000
 FRAME_MS = 20
 FRAME_S = FRAME_MS / 1000
 FRAME_SAMPLES = SAMPLE_RATE * FRAME_MS // 1000
+LOWEST_RATE = 8_000
+HIGHEST_RATE = 48_000
 
 
 def silence(samples: int = FRAME_SAMPLES) -> Audio:
@@ -26,3 +28,8 @@ def to_pcm(audio: Audio) -> bytes:
 
 def call_time(frame: int) -> float:
     return frame * FRAME_MS / 1000
+
+
+def frame_samples(rate: int, frame: int) -> int:
+    """The length of a frame at any rate. At 11,025 Hz, frames take turns at 220 and 221 samples."""
+    return (frame + 1) * rate * FRAME_MS // 1000 - frame * rate * FRAME_MS // 1000

@@ -3,9 +3,9 @@
 import av
 import numpy as np
 
-from steerableplex.audio import Audio, silence
+from steerableplex.audio import Audio, frame_samples, silence
 
-_FILTER_DELAY_SAMPLES = 17
+_FILTER_DELAY_SAMPLES = 18
 
 
 class Resampler:
@@ -17,6 +17,7 @@ class Resampler:
 
     def __init__(self, from_rate: int, to_rate: int) -> None:
         self._from_rate, self._to_rate = from_rate, to_rate
+        self._frames = 0
         self._filter = av.AudioResampler("flt", "mono", to_rate)
         self._ready = silence(round(_FILTER_DELAY_SAMPLES * max(1.0, to_rate / from_rate)))
 
@@ -27,6 +28,7 @@ class Resampler:
         block.sample_rate = self._from_rate
         blocks = [out.to_ndarray()[0] for out in self._filter.resample(block)]
         ready = np.concatenate([self._ready, *blocks], dtype=np.float32)
-        samples = len(frame) * self._to_rate // self._from_rate
+        samples = frame_samples(self._to_rate, self._frames)
+        self._frames += 1
         self._ready = ready[samples:]
         return ready[:samples]

@@ -8,7 +8,7 @@ MAX_LINE_CHARACTERS = 1000
 
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_LINE_CHARACTERS)]
 Speaker = Literal["caller", "agent"]
-Purpose = Literal["goal", "repeat", "facts", "answer", "steer_back", "person"]
+Purpose = Literal["goal", "repeat", "facts", "answer", "steer_back", "person", "provocation"]
 
 
 class Value(BaseModel):

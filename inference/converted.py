@@ -19,7 +19,7 @@ def converted(source: str, kind: Literal["whisper", "llama"]) -> Path:
     config = fetch(source, "config.json")
     tokenizer = fetch(source, "tokenizer.json")
     stamp = f"{weights.resolve()} {weights.stat().st_size} {weights.stat().st_mtime_ns}"
-    cache = cached_assets_path("steerableplex", kind, "int8")
+    cache = Path(cached_assets_path("steerableplex", kind, "int8"))
     folder = cache / hashlib.sha256(stamp.encode()).hexdigest()[:16]
     if folder.is_dir():
         return folder

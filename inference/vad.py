@@ -15,6 +15,7 @@ WINDOW_SAMPLES = 512
 WINDOW_S = WINDOW_SAMPLES / ASR_RATE
 
 _CONTEXT_SAMPLES = 64
+_BATCH = 256
 _SPEECH_STARTS = 0.5
 _SPEECH_STOPS = 0.35
 
@@ -39,11 +40,15 @@ class Vad:
     def __call__(self, audio: Audio) -> list[bool]:
         """Whether there is speech in each 32 ms window that this 16 kHz audio completes."""
         self._unread = np.concatenate([self._unread, audio])
-        windows = []
-        while len(self._unread) >= _CONTEXT_SAMPLES + WINDOW_SAMPLES:
-            window = self._unread[None, : _CONTEXT_SAMPLES + WINDOW_SAMPLES]
-            self._unread = self._unread[WINDOW_SAMPLES:]
-            chance, self._h, self._c = self._session.run(None, {"input": window, "h": self._h, "c": self._c})
-            self._speech = chance.item() >= (_SPEECH_STOPS if self._speech else _SPEECH_STARTS)
-            windows.append(self._speech)
-        return windows
+        verdicts = []
+        while (count := min(_BATCH, (len(self._unread) - _CONTEXT_SAMPLES) // WINDOW_SAMPLES)) > 0:
+            starts = range(0, count * WINDOW_SAMPLES, WINDOW_SAMPLES)
+            windows = np.stack([self._unread[at : at + _CONTEXT_SAMPLES + WINDOW_SAMPLES] for at in starts])
+            self._unread = self._unread[count * WINDOW_SAMPLES :]
+            chances, self._h, self._c = self._session.run(
+                None, {"input": windows, "h": self._h, "c": self._c}
+            )
+            for chance in chances.ravel().tolist():
+                self._speech = chance >= (_SPEECH_STOPS if self._speech else _SPEECH_STARTS)
+                verdicts.append(self._speech)
+        return verdicts

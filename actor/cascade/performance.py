@@ -1,0 +1,61 @@
+"""One call on the cascade actor."""
+
+import asyncio
+from collections.abc import Sequence
+
+from steerableplex.actor.cascade.delivery import Delivery
+from steerableplex.actor.interface import Output, Wording
+from steerableplex.audio import Audio, silence
+from steerableplex.errors import WordingError
+from steerableplex.inference.tts import Clip, Voice
+from steerableplex.scenario import Scenario
+from steerableplex.speech import Instruction, Utterance
+from steerableplex.work import Work
+
+_REHEARSED_LINES = 8
+
+
+class CascadePerformance:
+    def __init__(self, scenario: Scenario, voice: Voice, wording: Wording | None, work: Work) -> None:
+        self._scenario, self._voice, self._wording, self._work = scenario, voice, wording, work
+        self._rehearsed: dict[str, Clip] = {}
+        self._clips: dict[int, asyncio.Future[Clip]] = {}
+        self._delivery: Delivery | None = None
+
+    async def rehearse(self) -> None:
+        """Synthesise the first written lines while no clock runs."""
+        for line in [goal.say for goal in self._scenario.goals if goal.say][:_REHEARSED_LINES]:
+            self._rehearsed[line] = await self._voice.speak(line, self._scenario.pace)
+
+    def step(self, now_s: float, heard: Audio, agent_speaking: bool) -> Output:
+        if not self._delivery:
+            return Output(silence())
+        output = self._delivery.step(now_s, agent_speaking)
+        if self._delivery.over:
+            self._delivery = None
+        return output
+
+    def prepare(self, instruction: Instruction, dialogue: Sequence[Utterance]) -> None:
+        self._clips[instruction.id] = self._work.start(self._render(instruction, dialogue))
+
+    def ready(self, instruction: Instruction) -> bool:
+        clip = self._clips[instruction.id]
+        return clip.done() and bool(clip.result())
+
+    def perform(self, instruction: Instruction, barge_in: bool) -> None:
+        self._delivery = Delivery(self._clips.pop(instruction.id).result(), instruction.id, not barge_in)
+
+    def withdraw(self, instruction: Instruction) -> None:
+        if clip := self._clips.pop(instruction.id, None):
+            clip.cancel()
+
+    def close(self) -> None:
+        self._clips.clear()
+
+    async def _render(self, instruction: Instruction, dialogue: Sequence[Utterance]) -> Clip:
+        line = instruction.say
+        if not line:
+            if not self._wording:
+                raise WordingError('No wording model is loaded. Give the exact words in "say".')
+            line = await self._wording.word(instruction.text, self._scenario, dialogue)
+        return self._rehearsed.get(line) or await self._voice.speak(line, self._scenario.pace)

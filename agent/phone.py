@@ -1,0 +1,75 @@
+"""An agent's end of a call, whatever the protocol: frames in, speech out."""
+
+import contextlib
+import json
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Any
+
+import soxr
+from websockets import ConnectionClosed
+from websockets.asyncio.server import ServerConnection
+
+from steerableplex.agent.wires import Message, MoshiWire, Wire, wire_for
+from steerableplex.audio import FRAME_S, SAMPLE_RATE, Audio, frame_samples, from_pcm, to_pcm
+from steerableplex.resample import Resampler
+
+
+class Phone:
+    def __init__(self, connection: ServerConnection, wire: Wire, first_audio: bytes = b"") -> None:
+        self._connection, self.wire, self._unread = connection, wire, first_audio
+        self._unsent = b""
+        self._playing_s = 0.0
+        headers = connection.request.headers if connection.request else {}
+        self.call_id = wire.call_id or headers.get("X-SteerablePlex-Call-Id", "")
+
+    @property
+    def speaking(self) -> bool:
+        return self._playing_s > 0
+
+    async def frames(self) -> AsyncIterator[Audio]:
+        """The caller's audio at 24 kHz. It is the only clock, so lockstep needs nothing more."""
+        resample, frame = Resampler(self.wire.rate, SAMPLE_RATE), 0
+        async for message in self._connection:
+            self._unread += self.wire.read(message)
+            while len(self._unread) >= (size := 2 * frame_samples(self.wire.rate, frame)):
+                pcm, self._unread = self._unread[:size], self._unread[size:]
+                frame += 1
+                self._playing_s -= FRAME_S
+                yield resample(from_pcm(pcm))
+                if not self.wire.can_clear:
+                    piece, self._unsent = self._unsent[:size], self._unsent[size:]
+                    await self._send(self.wire.write(piece.ljust(size, b"\0")))
+                if self.wire.lockstep:
+                    await self._send([json.dumps({"type": "next"})])
+
+    async def say(self, speech: Audio) -> None:
+        pcm = to_pcm(soxr.resample(speech, SAMPLE_RATE, self.wire.rate))
+        self._playing_s = max(0.0, self._playing_s) + len(speech) / SAMPLE_RATE
+        if self.wire.can_clear:
+            await self._send(self.wire.write(pcm))
+        else:
+            self._unsent += pcm
+
+    async def hush(self) -> None:
+        self._unsent, self._playing_s = b"", 0.0
+        await self._send(self.wire.clear())
+
+    async def report_tool_call(self, name: str, arguments: dict[str, Any]) -> None:
+        await self._send(self.wire.tool_call(name, arguments))
+
+    async def _send(self, messages: list[Message]) -> None:
+        for message in messages:
+            await self._connection.send(message)
+
+
+async def pick_up(connection: ServerConnection, converse: Callable[[Phone], Awaitable[None]]) -> None:
+    """Tell the protocol from the path or the first message, and hold the call."""
+    with contextlib.suppress(ConnectionClosed):
+        is_moshi = connection.request and connection.request.path.startswith("/api/chat")
+        wire: Wire | None = MoshiWire() if is_moshi else None
+        first: Message = ""
+        while not wire:
+            wire = wire_for(first := await connection.recv())
+        for message in wire.open():
+            await connection.send(message)
+        await converse(Phone(connection, wire, wire.read(first) if isinstance(first, bytes) else b""))

@@ -1,0 +1,189 @@
+"""`demo`, `run` and `check`."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+from cyclopts.validators import Number
+
+from steerableplex.cli.options import (
+    Casting,
+    Count,
+    Dialling,
+    Directing,
+    Duplex,
+    Judging,
+    LineFlags,
+    Llm,
+    Port,
+    Seed,
+)
+from steerableplex.errors import InputError
+from steerableplex.scenario_file import load_scenarios
+
+Scenarios = Annotated[Path, Parameter(name="SCENARIO", show_env_var=False)]
+
+
+def demo(
+    scenario: str = "change-order",
+    /,
+    *,
+    out: Path = Path("runs"),
+    lockstep: bool = False,
+    seed: Seed | None = None,
+    port: Port | None = None,
+    line: LineFlags = LineFlags(),
+    llm: Llm = Llm(),
+    judging: Judging = Judging(),
+    casting: Casting = Casting(),
+    duplex: Duplex = Duplex(),
+    directing: Directing = Directing(),
+) -> int:
+    """Start the bundled agent, and hold a call with it.
+
+    Parameters
+    ----------
+    scenario
+        A bundled scenario's name.
+    out
+        Where the call folder goes.
+    lockstep
+        Stop call time while either side computes, for a machine too slow for real time.
+    seed
+        Seeds the line and the actor. By default a random one, which the result records.
+    port
+        Take instructions for the live call on this local port.
+    """
+    from steerableplex.cli.bundled import agent_process, bundled_scenario
+    from steerableplex.cli.console import err
+    from steerableplex.cli.placing import Placing
+    from steerableplex.cli.rig import Setup
+    from steerableplex.cli.suite import Plan
+    from steerableplex.evaluation.result import exit_code
+    from steerableplex.server.dialling import Target
+    from steerableplex.server.switchboard import new_seed
+
+    chosen = line.over(bundled_scenario(scenario))
+    err.print("Starting the bundled agent. The first run downloads about 420 MB of models.", style="dim")
+    with agent_process("agent") as url:
+        plan = Plan(
+            [chosen], Target(url, lockstep=lockstep), new_seed() if seed is None else seed, casting.sampling
+        )
+        calls = Placing(Setup(llm, judging, casting, duplex, directing), plan, out, steer_port=port).place()
+    return exit_code(call.result.outcome for call in calls)
+
+
+def run(
+    *scenarios: Scenarios,
+    dialling: Dialling,
+    out: Path = Path("runs"),
+    replay: Path | None = None,
+    repeat: Count = 1,
+    concurrency: Annotated[int, Parameter(validator=Number(gte=1, lte=1024))] | None = None,
+    retries: Annotated[int, Parameter(validator=Number(gte=0, lte=10))] = 2,
+    resume: bool = False,
+    seed: Seed | None = None,
+    junit: Path | None = None,
+    csv: Path | None = None,
+    port: Port | None = None,
+    line: LineFlags = LineFlags(),
+    llm: Llm = Llm(),
+    judging: Judging = Judging(),
+    casting: Casting = Casting(),
+    duplex: Duplex = Duplex(),
+    directing: Directing = Directing(),
+) -> int:
+    """Call an agent, and judge it. Exits 0 if all passed, 1 if any failed, and 3 if any gave no verdict.
+
+    Parameters
+    ----------
+    scenarios
+        Scenario files, folders of them, or a Full-Duplex-Bench v2 task file.
+    out
+        Where the call folders go.
+    replay
+        A call folder whose caller's lines are played again, in place of a scenario.
+    repeat
+        Calls for each scenario.
+    concurrency
+        Calls at once. By default what this machine holds in real time: one for every two cores.
+    retries
+        How often an invalid call is placed again.
+    resume
+        Go on with the last run of the same command in --out.
+    seed
+        The first call's seed. By default a random one, which each result records.
+    junit
+        Write JUnit XML to this file.
+    csv
+        Write one row for each call to this file.
+    port
+        Take instructions for the live calls on this local port.
+    """
+    if bool(scenarios) == bool(replay):
+        raise InputError("Give either scenarios or --replay CALL.")
+    loaded = load_scenarios(scenarios)
+
+    from steerableplex.actor.cascade.actor import CascadeActor
+    from steerableplex.cli.placing import Placing, target_of
+    from steerableplex.cli.process import calls_in_real_time
+    from steerableplex.cli.replay import Script, load_replay
+    from steerableplex.cli.rig import Setup
+    from steerableplex.cli.suite import Plan
+    from steerableplex.evaluation.exports import Exports
+    from steerableplex.evaluation.result import exit_code
+    from steerableplex.server.switchboard import new_seed
+
+    setup, exports = Setup(llm, judging, casting, duplex, directing), Exports(junit, csv)
+    stored = load_replay(replay) if replay else None
+    plan = Plan(
+        scenarios=[line.over(scenario) for scenario in ([stored.scenario] if stored else loaded)],
+        target=target_of(dialling),
+        seed=seed if seed is not None else stored.seed if stored else new_seed(),
+        sampling=casting.sampling,
+        repeat=repeat,
+        retries=retries,
+        concurrency=concurrency or calls_in_real_time(),
+        settings=setup.models,
+    )
+    placing = Placing(setup, plan, out, resume, port)
+    if stored:
+        placing = replace(placing, actor=CascadeActor(stored.voice, None), policy=Script)
+    calls = placing.place()
+    exports.write(calls)
+    return exit_code(call.result.outcome for call in calls)
+
+
+def check(*scenarios: Scenarios, as_json: Annotated[bool, Parameter(name="--json")] = False) -> None:
+    """Validate scenarios, without a call.
+
+    Parameters
+    ----------
+    scenarios
+        Scenario files, folders of them, or a Full-Duplex-Bench v2 task file.
+    as_json
+        Print the scenarios as they were understood.
+    """
+    if not scenarios:
+        raise InputError("Give at least one scenario file or folder.")
+    loaded = load_scenarios(scenarios)
+    if any(scenario.sound_files for scenario in loaded):
+        from steerableplex.server.sounds import read_sound
+
+        for path in {path for scenario in loaded for path in scenario.sound_files}:
+            read_sound(path)
+    if as_json:
+        print(
+            json.dumps([scenario.model_dump(mode="json", exclude_none=True) for scenario in loaded], indent=2)
+        )
+        return
+    for scenario in loaded:
+        needs_llm = not all(goal.say for goal in scenario.goals) or any(
+            check.judge for check in scenario.expect
+        )
+        print(
+            f"{scenario.name}: {len(scenario.goals)} goals, {len(scenario.expect)} checks"
+            + ", needs an LLM" * needs_llm
+        )

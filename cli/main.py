@@ -1,0 +1,54 @@
+"""The `steerableplex` command. Each command imports its machinery when it runs, so that help is quick."""
+
+import logging
+import sys
+
+import cyclopts
+from cyclopts import App, CycloptsError, Parameter
+
+from steerableplex import __version__
+from steerableplex.cli import call_commands, service_commands
+from steerableplex.errors import InputError, SteerablePlexError
+
+app = App(
+    name="steerableplex",
+    help="A simulated caller for testing voice agents.",
+    version=__version__,
+    config=cyclopts.config.Env("STEERABLEPLEX_", command=False),
+    default_parameter=Parameter(negative=(), show_env_var=False),
+    help_epilogue="Every flag is also a variable: --llm-url is STEERABLEPLEX_LLM_URL.",
+    result_action="return_value",
+)
+bench = App(name="bench", help="Benchmarks.")
+
+for command in (
+    call_commands.demo,
+    call_commands.run,
+    call_commands.check,
+    service_commands.serve,
+    service_commands.director,
+    service_commands.agent,
+):
+    app.command(command)
+app.command(bench)
+
+
+def main() -> None:
+    logging.basicConfig(format="%(levelname)s %(name)s: %(message)s")
+    try:
+        sys.exit(app(exit_on_error=False))
+    except CycloptsError:  # It has printed the mistake.
+        sys.exit(2)
+    except SteerablePlexError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 3)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception:
+        # Python's own exit status for a crash is 1, which here would say that the agent failed.
+        logging.exception("SteerablePlex failed")
+        sys.exit(3)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+"""Running a plan from the terminal: loading, progress and the summary."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
+
+from steerableplex.actor.interface import Actor
+from steerableplex.cli import console
+from steerableplex.cli.options import Dialling
+from steerableplex.cli.process import run_until_stopped
+from steerableplex.cli.rig import Rig, Setup, load_rig, new_policy, running
+from steerableplex.cli.suite import Plan, Suite, stored_run
+from steerableplex.cli.summary import print_summary
+from steerableplex.director.policy import Policy
+from steerableplex.evaluation.suite import Scored
+from steerableplex.events import Started
+from steerableplex.listening import address_of, bind
+from steerableplex.server.dialling import Target
+from steerableplex.server.protocols.realtime import Session
+from steerableplex.server.public_api import public_api
+from steerableplex.server.web import serving
+
+
+def target_of(dialling: Dialling) -> Target:
+    return Target(
+        url=dialling.agent,
+        protocol=dialling.protocol,
+        headers=dialling.headers,
+        parameters=dict(parameter.split("=", 1) for parameter in dialling.parameter),
+        sample_rate=dialling.sample_rate,
+        agent_sample_rate=dialling.agent_sample_rate,
+        session=Session(
+            dialling.agent_instructions, dialling.agent_voice, dialling.agent_greets, dialling.session_fields
+        ),
+        lockstep=dialling.lockstep,
+    )
+
+
+@dataclass(frozen=True)
+class Placing:
+    setup: Setup
+    plan: Plan
+    out: Path
+    resume: bool = False
+    steer_port: int | None = None
+    """Where people can steer the calls, if anywhere."""
+    actor: Actor | None = None
+    policy: Callable[[], Policy] | None = None
+    quiet: bool = False
+
+    def place(self) -> list[Scored]:
+        plan = self.plan
+        for scenario in plan.scenarios:
+            self.setup.admit(scenario, plan.target.protocol)
+        stored = stored_run(self.out, plan) if self.resume else []
+        console.err.print("Loading models. The first run downloads them.", style="dim")
+        rig = load_rig(self.setup, self.out, plan.concurrency, self.steer_port is not None, self.actor)
+        for scenario in plan.scenarios:
+            rig.switchboard.check(scenario)
+        return run_until_stopped(self._place(rig, stored))
+
+    async def _place(self, rig: Rig, stored: Sequence[tuple[Path, Started]]) -> list[Scored]:
+        total = len(self.plan.scenarios) * self.plan.repeat
+        columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn()
+        progress = Progress(
+            *columns,
+            console=console.out,
+            transient=True,
+            refresh_per_second=2,
+            disable=total == 1 or not console.out.is_terminal,
+        )
+        bar = progress.add_task("", total=total)
+        printer = console.Printer()
+
+        def finished(call: Scored, is_last: bool) -> None:
+            progress.advance(bar, is_last)
+            if not self.quiet or call.result.outcome != "passed":
+                for line in (
+                    console.details(call.result, call.folder)
+                    if total == 1
+                    else [console.headline(call.result)]
+                ):
+                    printer(line)
+            if not is_last:
+                printer("Trying that call again.")
+
+        suite = Suite(self.plan, rig, finished)
+        if total == 1 and not self.quiet:
+            rig.switchboard.watchers.append(printer.event)
+        async with contextlib.AsyncExitStack() as stack:
+            stack.enter_context(progress)
+            stack.enter_context(printer.running())
+            policy = self.policy or partial(new_policy, self.setup.llm)
+            if self.steer_port is not None:
+                listening = stack.enter_context(bind("127.0.0.1", self.steer_port))
+                await stack.enter_async_context(serving(public_api(rig.switchboard, None, None), listening))
+                printer(f"Steer the calls at http://{address_of(listening)}/v1/calls")
+            await stack.enter_async_context(running(rig, self.setup.directing, policy, printer))
+            await suite.resume(stored)
+            try:
+                await suite.run()
+            except asyncio.CancelledError:
+                printer("Stopped." + " Add --resume to the same command to go on." * (total > 1))
+                raise
+        if total > 1 and not self.quiet:
+            print_summary(suite.calls)
+        return suite.calls

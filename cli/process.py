@@ -1,0 +1,44 @@
+"""Running a command's event loop."""
+
+import asyncio
+import contextlib
+import gc
+import os
+import signal
+import sys
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_SWITCH_INTERVAL_S = 0.001
+_CORES_A_CALL = 2
+_MOST_CALLS = 8
+
+
+def calls_in_real_time() -> int:
+    """How many calls this machine's cores hold, with the recogniser and the synthesiser on them."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(_MOST_CALLS, cores // _CORES_A_CALL))
+
+
+def protect_audio() -> None:
+    """Keep Python itself from delaying a frame. Call once the models are loaded."""
+    gc.collect()
+    gc.freeze()  # A full collection over the libraries' objects takes longer than a frame.
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+
+
+def run_until_stopped(main: Coroutine[Any, Any, T]) -> T:
+    """SIGTERM unwinds like Ctrl-C, so that live calls close their folders."""
+
+    async def stoppable() -> T:
+        task = asyncio.ensure_future(main)
+        with contextlib.suppress(NotImplementedError):  # Windows has no such signal.
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        return await task
+
+    try:
+        return asyncio.run(stoppable())
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None

@@ -1,0 +1,106 @@
+"""Playing a stored caller's lines again."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from steerableplex.audio import SAMPLE_RATE, Audio
+from steerableplex.director.policy import Decision
+from steerableplex.director.rules import Rules
+from steerableplex.director.situation import Situation
+from steerableplex.errors import InputError
+from steerableplex.events import Instructed
+from steerableplex.folder import read_log, read_recording
+from steerableplex.inference.tts import DEFAULT_VOICE, Clip, Piper, Voice
+from steerableplex.log import CallLog
+from steerableplex.scenario import Goal, Scenario
+from steerableplex.speech import Utterance
+from steerableplex.turns import caller_lines
+from steerableplex.words import words
+
+
+class StoredVoice:
+    """Speaks a line with the audio that it had in the stored call, and any other with a synthesiser."""
+
+    def __init__(self, clips: dict[str, Clip], fallback: Voice) -> None:
+        self.name = f"replay, or {fallback.name}"
+        self._clips, self._fallback = clips, fallback
+
+    async def speak(self, text: str, pace: float = 1.0) -> Clip:
+        return self._clips.get(text) or await self._fallback.speak(text, pace)
+
+
+class Script(Rules):
+    """Says the next line whatever the agent asks, and waits when it is asked to hold."""
+
+    name = "replay"
+
+    async def decide(self, situation: Situation) -> Decision:
+        decision = await super().decide(situation)
+        return decision if decision.move == "wait" else Decision(move="next_goal")
+
+
+@dataclass(frozen=True)
+class Replay:
+    scenario: Scenario
+    """The stored one, with a goal for each line that the caller spoke."""
+    seed: int
+    clips: dict[str, Clip]
+
+    def voice(self, name: str) -> Voice:
+        return StoredVoice(self.clips, Piper(name))
+
+
+def load_replay(folder: Path) -> Replay:
+    log, audio = read_log(folder), read_recording(folder).caller
+    stored = log.start.scenario
+    goals: list[Goal] = []
+    clips: dict[str, Clip] = {}
+    number_of: dict[int, int] = {}
+    for line in caller_lines(log.dialogue):
+        if line.cut_off or not words(line.text):
+            continue
+        instruction = log.instructions.get(line.instruction_id or 0)
+        goals.append(
+            _as_goal(
+                log, line, instruction, first=instruction is not None and instruction.goal not in number_of
+            )
+        )
+        if instruction and instruction.goal is not None:
+            number_of.setdefault(instruction.goal, len(goals))
+        if not goals[-1].pause:
+            clips[line.text] = _clip(audio, line)
+    if not goals:
+        raise InputError(
+            f"{folder}: the caller spoke no whole line in that call, so there is nothing to replay."
+        )
+    # Without the goals that it never reached, an agent that hung up early would pass.
+    for index, goal in enumerate(stored.goals):
+        if index not in number_of and index >= len(log.done):
+            goals.append(goal if goal.say else goal.model_copy(update={"say": goal.do}))
+        number_of.setdefault(index, len(goals))
+    expect = [
+        check.model_copy(update={"after_goal": number_of[check.after_goal - 1]})
+        if check.after_goal
+        else check
+        for check in stored.expect
+    ]
+    voice = stored.voice if log.start.actor == "cascade" else DEFAULT_VOICE
+    return Replay(
+        stored.model_copy(update={"goals": goals, "expect": expect, "voice": voice}), log.start.seed, clips
+    )
+
+
+def _as_goal(log: CallLog, line: Utterance, instruction: Instructed | None, first: bool) -> Goal:
+    if not instruction or instruction.goal is None or not first:
+        return Goal(do=line.text, say=line.text)
+    goal = log.start.scenario.goals[instruction.goal]
+    return goal if goal.pause else goal.model_copy(update={"say": line.text})
+
+
+def _clip(audio: Audio, line: Utterance) -> Clip:
+    speech = audio[round(line.start_s * SAMPLE_RATE) : round(line.end_s * SAMPLE_RATE)].copy()
+    spoken = line.text.split()
+    letters = np.cumsum([len(word) + 1 for word in spoken])
+    return Clip(speech, spoken, (letters * len(speech) // letters[-1]).tolist())

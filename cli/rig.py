@@ -1,0 +1,169 @@
+"""Wires the parts together: models, server, director and scorer."""
+
+import asyncio
+import contextlib
+import secrets
+import threading
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from steerableplex.actor.cascade.actor import CascadeActor
+from steerableplex.actor.duplex.settings import DuplexSettings
+from steerableplex.actor.interface import Actor, Wording
+from steerableplex.actor.wording import LineWriter
+from steerableplex.addresses import is_loopback
+from steerableplex.cli.options import Casting, Directing, Judging, Llm, headers
+from steerableplex.cli.process import protect_audio
+from steerableplex.director.client import Server
+from steerableplex.director.llm import LlmPolicy
+from steerableplex.director.policy import Policy
+from steerableplex.director.rules import Rules
+from steerableplex.director.service import direct, unjudgeable_goal
+from steerableplex.errors import InputError
+from steerableplex.evaluation.ears import Ears
+from steerableplex.evaluation.judge import Judge
+from steerableplex.evaluation.scorer import Scorer, require_checkable
+from steerableplex.inference.asr import load_recogniser
+from steerableplex.inference.chat import EndpointChat
+from steerableplex.inference.embedded_chat import EmbeddedChat
+from steerableplex.inference.tts import Piper
+from steerableplex.listening import address_of, bind
+from steerableplex.scenario import Scenario
+from steerableplex.server.internal_api import internal_api
+from steerableplex.server.switchboard import Switchboard
+from steerableplex.server.web import serving
+
+INTERNAL_PORT = 8001
+
+_JUDGE_RETRIES = 5
+
+
+@dataclass(frozen=True)
+class Setup:
+    llm: Llm
+    judging: Judging
+    casting: Casting
+    duplex: DuplexSettings
+    directing: Directing
+
+    @property
+    def models(self) -> str:
+        """The choices that make two runs unlike."""
+        llm, judging, duplex = self.llm, self.judging, self.duplex
+        return repr(
+            (llm.llm_model, judging.asr, judging.judge_model, duplex.model, duplex.adapter, self.casting)
+        )
+
+    def admit(self, scenario: Scenario, protocol: str) -> None:
+        """Refuse a scenario that could not get a verdict. No model is needed to tell."""
+        by_rules = self.directing.director == "embedded" and not self.llm.endpoint
+        if by_rules and (reason := unjudgeable_goal(scenario)):
+            raise InputError(reason)
+        require_checkable(scenario, protocol, has_judge=bool(self.judging.endpoint(self.llm)))
+
+
+@dataclass(frozen=True)
+class Rig:
+    switchboard: Switchboard
+    scorer: Scorer
+
+
+def new_policy(llm: Llm) -> Policy:
+    return LlmPolicy(EndpointChat(llm.endpoint)) if llm.endpoint else Rules()
+
+
+def load_scorer(judging: Judging, llm: Llm) -> Scorer:
+    endpoint, verify_headers = judging.endpoint(llm), headers("--verify-header", judging.verify_header)
+    judge = Judge(EndpointChat(endpoint, _JUDGE_RETRIES)) if endpoint else None
+    return Scorer(
+        Ears(load_recogniser(judging.asr), judging.second_asr, load_recogniser), judge, verify_headers
+    )
+
+
+def load_actor(setup: Setup, people_steer: bool) -> Actor:
+    @cache
+    def wording() -> Wording:
+        if setup.llm.endpoint:
+            return LineWriter(EndpointChat(setup.llm.endpoint, retries=2), sees_dialogue=True)
+        return LineWriter(EmbeddedChat(setup.casting.wording_model), sees_dialogue=False)
+
+    worded = bool(setup.llm.endpoint) or (people_steer and setup.casting.wording_model != "none")
+    if not setup.duplex.model:
+        if setup.duplex.adapter or setup.duplex.preset or setup.duplex.mimi:
+            raise InputError(
+                "--adapter, --preset and --mimi belong to the duplex actor, which needs --model."
+            )
+        return CascadeActor(Piper, wording() if worded else None)
+    try:
+        from steerableplex.actor.duplex import load
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'--model needs the duplex extra ({error}). Install it: pip install ".[duplex]"'
+        ) from error
+    return load.load_actor(setup.duplex, wording if worded else None)
+
+
+def require_token(flag: str, host: str, token: str | None) -> None:
+    if not token and not is_loopback(host):
+        raise InputError(f"Other machines can reach {host}, so it needs {flag}.")
+
+
+@contextlib.asynccontextmanager
+async def running(
+    rig: Rig, directing: Directing, policy: Callable[[], Policy], announce: Callable[[str], None]
+) -> AsyncIterator[None]:
+    """Serve the internal API, with a director behind it unless that is external."""
+    external = directing.director == "external"
+    require_token("--internal-token", directing.internal_host, directing.internal_token)
+    port = directing.internal_port
+    token = directing.internal_token or (None if external or port is not None else secrets.token_urlsafe())
+    async with contextlib.AsyncExitStack() as stack:
+        stack.callback(rig.switchboard.actor.close)
+        stack.push_async_callback(rig.scorer.close)
+        listening = stack.enter_context(
+            bind(directing.internal_host, INTERNAL_PORT * external if port is None else port)
+        )
+        await stack.enter_async_context(serving(internal_api(rig.switchboard, token), listening))
+        stack.callback(rig.switchboard.changes.rise)  # Releases the long polls, so that the API can close.
+        url = f"http://{address_of(listening)}"
+        if external:
+            announce(f"Waiting for a director: steerableplex director --server {url}")
+        else:
+            await stack.enter_async_context(_director_thread(Server(url, token), policy()))
+        await rig.switchboard.director_found.wait()
+        protect_audio()
+        yield
+
+
+@contextlib.asynccontextmanager
+async def _director_thread(server: Server, policy: Policy) -> AsyncIterator[None]:
+    """An event loop of its own keeps the director's work from coming between two frames."""
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(direct(server, policy))
+
+    def run() -> None:
+        with contextlib.closing(loop), contextlib.suppress(asyncio.CancelledError):
+            loop.run_until_complete(task)
+
+    thread = threading.Thread(target=run, name="director", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        if thread.is_alive():
+            loop.call_soon_threadsafe(task.cancel)
+        await asyncio.to_thread(thread.join)
+
+
+def load_rig(
+    setup: Setup, out: Path, max_calls: int, people_steer: bool = False, actor: Actor | None = None
+) -> Rig:
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"--out {out}: {error.strerror}.") from error
+    scorer = load_scorer(setup.judging, setup.llm)
+    actor = actor or load_actor(setup, people_steer)
+    return Rig(Switchboard(actor, scorer.ears.first, out, max_calls), scorer)

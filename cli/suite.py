@@ -1,0 +1,144 @@
+"""Places a suite's calls: side by side, again when invalid, and on from where a stopped run left off."""
+
+import asyncio
+import hashlib
+import json
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from steerableplex.cli.rig import Rig
+from steerableplex.errors import BusyError, InputError
+from steerableplex.evaluation.result import Result
+from steerableplex.evaluation.suite import Scored, last_tries
+from steerableplex.events import Started, Trial
+from steerableplex.folder import EVENTS, RESULT, read_log, read_start
+from steerableplex.scenario import Scenario
+from steerableplex.server.dialling import Target
+from steerableplex.server.switchboard import STOPPED
+from steerableplex.speech import Sampling
+
+_BUSY_RETRY_S = 1.0
+_ANOTHER_SEED = 1_000_003
+
+
+@dataclass(frozen=True)
+class Plan:
+    scenarios: Sequence[Scenario]
+    target: Target
+    seed: int
+    sampling: Sampling = field(default_factory=Sampling)
+    repeat: int = 1
+    retries: int = 2
+    concurrency: int = 1
+    settings: str = ""
+    """Whatever else makes two runs unlike, such as the models."""
+
+    @property
+    def digest(self) -> str:
+        scenarios = [scenario.model_dump(mode="json", exclude_defaults=True) for scenario in self.scenarios]
+        described = [scenarios, self.target.address, self.target.protocol, self.settings]
+        return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:16]
+
+
+class Suite:
+    def __init__(self, plan: Plan, rig: Rig, finished: Callable[[Scored, bool], None]) -> None:
+        """`finished` gets each try, and whether it is the last of its call."""
+        self._plan, self._rig, self._finished = plan, rig, finished
+        self._digest = plan.digest
+        self._id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+        self._tries: dict[tuple[int, int], list[Scored]] = {}
+        self._stopped: set[Path] = set()
+        self._live = 0
+
+    @property
+    def calls(self) -> list[Scored]:
+        return last_tries(call for tries in self._tries.values() for call in tries)
+
+    async def resume(self, stored: Sequence[tuple[Path, Started]]) -> None:
+        """Take over the calls of an earlier run. The call folders are its only record."""
+        for folder, start in stored:
+            assert start.trial
+            self._id = start.trial.suite
+            end = read_log(folder).end
+            if not end or end.reason == STOPPED:
+                self._stopped.add(folder)
+            result = (
+                Result.read(folder)
+                if (folder / RESULT).is_file()
+                else await self._rig.scorer.conclude(folder)
+            )
+            self._tries.setdefault((start.trial.position, start.trial.repeat), []).append(
+                Scored(folder, result)
+            )
+
+    async def run(self) -> None:
+        plan = self._plan
+        # Each scenario is called once before any is called twice, so that a stopped run is still broad.
+        waiting = iter(
+            [(position, repeat) for repeat in range(plan.repeat) for position in range(len(plan.scenarios))]
+        )
+
+        async def take_calls() -> None:
+            for position, repeat in waiting:
+                await self._settle(position, repeat)
+
+        try:
+            async with asyncio.TaskGroup() as callers:
+                for _ in range(plan.concurrency):
+                    callers.create_task(take_calls())
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+
+    async def _settle(self, position: int, repeat: int) -> None:
+        tries = self._tries.setdefault((position, repeat), [])
+        while not self._is_settled(tries):
+            tries.append(await self._place(position, repeat, len(tries)))
+            if not self._is_settled(tries):
+                self._finished(tries[-1], False)
+        self._finished(tries[-1], True)
+
+    def _is_settled(self, tries: Sequence[Scored]) -> bool:
+        whole = [call for call in tries if call.folder not in self._stopped]
+        return bool(whole) and (whole[-1].result.outcome != "invalid" or len(whole) > self._plan.retries)
+
+    async def _place(self, position: int, repeat: int, attempt: int) -> Scored:
+        plan = self._plan
+        trial = Trial(suite=self._id, plan=self._digest, position=position, repeat=repeat, attempt=attempt)
+        seed = (plan.seed + repeat * len(plan.scenarios) + position + attempt * _ANOTHER_SEED) % 2**31
+        while True:
+            self._live += 1
+            try:
+                folder = await self._rig.switchboard.hold(
+                    plan.target.book(plan.scenarios[position], seed, plan.sampling, trial)
+                )
+                break
+            except BusyError:
+                if self._live == 1:  # No call of ours will make room.
+                    raise
+            finally:
+                self._live -= 1
+            await asyncio.sleep(_BUSY_RETRY_S)
+        return Scored(folder, await self._rig.scorer.conclude(folder))
+
+
+def stored_run(out: Path, plan: Plan) -> list[tuple[Path, Started]]:
+    """The calls of the latest run of this plan under the folder, oldest first."""
+    starts = [(path.parent, start) for path in out.glob(f"*/{EVENTS}") if (start := read_start(path.parent))]
+    ours = sorted(
+        ((folder, start) for folder, start in starts if start.trial and start.trial.plan == plan.digest),
+        key=lambda stored: stored[1].started_at,
+    )
+    if starts and not ours:
+        raise InputError(
+            f"--resume: the calls in {out} had other scenarios, another agent or other models. "
+            "Leave --resume out to start afresh."
+        )
+    latest = ours[-1][1].trial if ours else None
+    return [
+        (folder, start)
+        for folder, start in ours
+        if start.trial and latest and start.trial.suite == latest.suite
+    ]

@@ -1,0 +1,156 @@
+"""The events of a call's log. Each `at_s` is call time."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field, JsonValue, TypeAdapter
+
+from steerableplex.clock import ClockName
+from steerableplex.scenario import ProvocationKind, Scenario
+from steerableplex.speech import Instruction, Sampling, Utterance, Value
+
+FORMAT = 1
+
+Status = Literal["accepted", "performed", "replaced", "dropped"]
+Cause = Literal["finished", "agent_silent", "caller_stuck", "hung_up", "disconnected", "max_seconds", "error"]
+
+
+class Trial(Value):
+    """A call's place in a suite. An invalid call is tried again, and the last try counts."""
+
+    suite: str
+    plan: str
+    """A digest of the suite's scenarios and settings."""
+    position: int
+    repeat: int
+    attempt: int
+
+
+class Started(Value):
+    type: Literal["call"] = "call"
+    at_s: float = 0.0
+    format: int = FORMAT
+    call_id: str
+    started_at: datetime
+    version: str
+    scenario: Scenario
+    seed: int
+    sampling: Sampling = Sampling()
+    clock: ClockName
+    protocol: str
+    agent: str
+    """The agent's address, without credentials or query."""
+    transport_ms: float = 0.0
+    """The mean time by which our framing and encoding hold a reply up. Latencies leave it out."""
+    trial: Trial | None = None
+    actor: str
+    models: dict[str, str] = {}
+    prompts: dict[str, str] = {}
+
+
+class Transcribed(Utterance):
+    type: Literal["transcript"] = "transcript"
+    at_s: float
+
+
+class Instructed(Instruction):
+    """An instruction, logged again at each change of its status."""
+
+    type: Literal["instruction"] = "instruction"
+    at_s: float
+    status: Status
+    reason: str = ""
+
+
+class GoalChanged(Value):
+    type: Literal["goal"] = "goal"
+    at_s: float
+    goal: int
+    done: bool
+    evidence: str = ""
+
+
+class Provoked(Value):
+    """A provocation, logged once it is over. Without an onset, it was missed."""
+
+    type: Literal["provocation"] = "provocation"
+    at_s: float
+    kind: ProvocationKind | Literal["interruption"]
+    goal: int | None
+    detail: str = ""
+    asked_s: float | None = None
+    onset_s: float | None = None
+    end_s: float | None = None
+    queued_s: float = 0.0
+    """How much of the agent's audio had arrived and not yet been played at the onset."""
+
+
+class DirectorJoined(Value):
+    type: Literal["director"] = "director"
+    at_s: float
+    model: str
+    prompt: str = ""
+
+
+class Late(Value):
+    """Frames that we did not deliver on time."""
+
+    type: Literal["late"] = "late"
+    at_s: float
+    cause: Literal["clock", "actor"]
+    frames: int
+    late_ms: float
+
+
+class AgentSignalled(Value):
+    """Something the agent sent that is not audio, such as `clear`."""
+
+    type: Literal["agent"] = "agent"
+    at_s: float
+    name: str
+    detail: JsonValue = None
+
+
+class ToolCalled(Value):
+    type: Literal["tool_call"] = "tool_call"
+    at_s: float
+    name: str
+    arguments: JsonValue
+    result: JsonValue = None
+    mocked: bool = True
+    """False if the agent needed an answer from us, and the scenario had none."""
+
+
+class Ended(Value):
+    type: Literal["end"] = "end"
+    at_s: float
+    cause: Cause
+    reason: str
+    max_late_ms: float = 0.0
+
+
+class Verified(Value):
+    """What a `verify:` endpoint answered after the call. It is kept because it may not hold for long."""
+
+    type: Literal["verified"] = "verified"
+    at_s: float
+    url: str
+    status: int
+    answer: JsonValue
+
+
+Event = Annotated[
+    Started
+    | Transcribed
+    | Instructed
+    | GoalChanged
+    | Provoked
+    | DirectorJoined
+    | Late
+    | AgentSignalled
+    | ToolCalled
+    | Ended
+    | Verified,
+    Field(discriminator="type"),
+]
+EVENT: TypeAdapter[Event] = TypeAdapter(Event)

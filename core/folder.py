@@ -1,0 +1,64 @@
+"""The call folder: its files, and reading them back."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import soundfile
+from pydantic import ValidationError
+
+from steerableplex.audio import Audio
+from steerableplex.errors import InputError
+from steerableplex.events import EVENT, FORMAT, Started
+from steerableplex.log import CallLog
+
+RECORDING = "call.wav"
+CLEAN_CALLER = "caller.wav"
+EVENTS = "events.jsonl"
+RESULT = "result.json"
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    caller: Audio
+    """As spoken, before any noise or loss that the line added."""
+    agent: Audio
+
+
+def read_log(folder: Path) -> CallLog:
+    path = folder / EVENTS
+    if not path.is_file():
+        raise InputError(f"{folder} is not a call folder: it has no {EVENTS}.")
+    # A line counts once its newline is written, so a crash leaves no half event.
+    lines = path.read_bytes().split(b"\n")[:-1]
+    log = None
+    for number, line in enumerate(lines, 1):
+        try:
+            event = EVENT.validate_json(line)
+        except ValidationError as error:
+            raise InputError(
+                f"{path}:{number}: not an event of format {FORMAT}: {error.errors()[0]['msg']}."
+            ) from error
+        if log:
+            log.add(event)
+        elif isinstance(event, Started):
+            log = CallLog(event)
+    if not log:
+        raise InputError(f"{path}: the log has no start.")
+    return log
+
+
+def read_start(folder: Path) -> Started | None:
+    """A call's first event, without reading the rest. None if not even that was written."""
+    with (folder / EVENTS).open("rb") as file:
+        try:
+            return Started.model_validate_json(file.readline())
+        except ValidationError:
+            return None
+
+
+def read_recording(folder: Path) -> Recording:
+    channels, _ = soundfile.read(folder / RECORDING, dtype="float32", always_2d=True)
+    caller = channels[:, 0]
+    if (folder / CLEAN_CALLER).is_file():
+        caller, _ = soundfile.read(folder / CLEAN_CALLER, dtype="float32")
+    return Recording(caller, channels[:, 1])

@@ -1,0 +1,76 @@
+"""The messages of the internal API, between the server and a director."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from steerableplex.events import GoalChanged, Instructed
+from steerableplex.scenario import Scenario
+from steerableplex.speech import Direction, Line, Utterance, Value
+
+LONG_POLL_S = 10.0
+
+
+class CallSummary(Value):
+    call_id: str
+    scenario: str
+    now_s: float
+    goals_done: int
+    goals: int
+
+
+class CallList(Value):
+    version: int
+    """Changes whenever a call starts or ends."""
+    calls: list[CallSummary]
+
+
+class State(Value):
+    """How far the conversation had got when a decision was made."""
+
+    caller_lines: int
+    agent_utterances: int
+
+
+class Context(Value):
+    call_id: str
+    cue: int
+    """Asking for the context `after` this number tells the call that the director is done with it."""
+    now_s: float
+    state: State
+    scenario: Scenario
+    seed: int
+    dialogue: list[Utterance]
+    instructions: list[Instructed]
+    done: list[GoalChanged]
+    pending: int | None
+    """The director's instruction that waits for its trigger."""
+    caller_busy: bool
+    """The caller is speaking a line, or about to."""
+    silent_s: float
+    """How long neither side has made a sound."""
+    closing: bool = False
+    """The audio is over. The call waits only for the last word on its goals."""
+
+
+class Introduction(Value):
+    model: Line
+    prompt: str = Field(default="", max_length=20_000)
+
+
+class Steer(Direction):
+    state: State
+
+
+class GoalChange(Value):
+    goal: int = Field(ge=0)
+    done: bool = True
+    evidence: str = Field(default="", max_length=4000)
+    """A quotation of the caller's played speech."""
+
+
+class End(Value):
+    cause: Literal["finished", "agent_silent", "caller_stuck", "error"]
+    reason: Line
+    state: State | None = None
+    """If given, the call ends only if nobody has spoken since."""

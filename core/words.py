@@ -1,0 +1,118 @@
+"""Comparing what was said with what was written, however either is spelt."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from jellyfish import metaphone
+from num2words import num2words
+from rapidfuzz import fuzz
+
+from steerableplex.numerals import is_number, to_digits
+
+_CURRENCIES = {"$": "dollars", "£": "pounds", "€": "euros"}
+_SAME_WORD = {
+    **{unit.removesuffix("s"): unit for unit in (*_CURRENCIES.values(), "cents")},
+    **{"ok": "okay", "mr": "mister", "dr": "doctor", "bucks": "dollars", "pence": "cents"},
+}
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"\bcan't\b|\bcannot\b", "can not"),
+        (r"\bwon't\b", "will not"),
+        (r"n't\b", " not"),
+        (r"'ll\b", " will"),
+        (r"'re\b", " are"),
+        (r"'ve\b", " have"),
+        (r"'m\b", " am"),
+        (r"'d\b", " would"),
+        (r"\b(it|that|what|there|here|he|she|who|where|how)'s\b", r"\1 is"),
+        (r"\bo'clock\b|(?<=\d)[.:]00\b|'", ""),
+        (r"(?<![a-z])([ap])\.m\b\.?", r"\1m"),
+        (r"(?<=\d),(?=\d{3}\b)", ""),
+        (r"[$£€]0\.0?(\d\d?)\b", r"\1 cents"),
+        (r"%", " percent"),
+        (r"&", " and "),
+        (r"@", " at "),
+        (r"(?<=[a-z]{2})\.(?=(com|org|net|edu|gov|io|co|uk)\b)", " dot "),
+    )
+]
+_MONEY = re.compile(r"([$£€]) ?(\d+(?:\.\d+)?)")
+_ORDINAL = re.compile(r"\b(\d{1,6})(?:st|nd|rd|th)\b")
+_TOKEN = re.compile(r"\d+(?:[.:]\d+)*|[^\W\d_]+|[.,!?;]")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+
+
+def words(text: str) -> list[str]:
+    """The text's words in one spelling: "Twenty-five dollars" and "$25" both give `25 dollars`."""
+    text = unicodedata.normalize("NFKD", text.casefold().replace("\u2019", "'"))
+    text = "".join(character for character in text if not unicodedata.combining(character))
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    text = _MONEY.sub(lambda money: f" {money[2]} {_CURRENCIES[money[1]]} ", text)
+    text = _ORDINAL.sub(lambda ordinal: num2words(ordinal[1], to="ordinal"), text)
+    return to_digits([_SAME_WORD.get(token, token) for token in _TOKEN.findall(text)])
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(text.strip()) if sentence]
+
+
+def numbers(text: str) -> list[str]:
+    """The digits of each number in the text."""
+    return [re.sub(r"\D", "", word) for word in words(text) if is_number(word)]
+
+
+def contains(text: str, phrase: str) -> bool:
+    """Whether the phrase's words are in the text, whole and in a row."""
+    wanted, heard = words(phrase), words(text)
+    joined = _join(wanted)
+    return bool(wanted) and any(_join(heard[start:end]) == joined for start, end in _windows(wanted, heard))
+
+
+@dataclass(frozen=True, slots=True)
+class Likeness:
+    score: float
+    """From 0 to 1, by spelling or by sound, whichever is closer."""
+    heard: str = ""
+
+
+def likeness(text: str, phrase: str) -> Likeness:
+    """The stretch of the text that is most like the phrase."""
+    wanted, heard = words(phrase), words(text)
+    spelling, sound = "".join(wanted), "".join(map(_sound, wanted))
+    sounds = [_sound(word) for word in heard]
+    best = Likeness(0.0)
+    for start, end in _windows(wanted, heard):
+        by_spelling = fuzz.ratio(spelling, "".join(heard[start:end]))
+        by_sound = fuzz.ratio(sound, "".join(sounds[start:end]))
+        # A sound key has no vowels, so alone it would take "cat" for "kite".
+        score = max(by_spelling, (by_spelling + 2 * by_sound) / 3) / 100
+        if score > best.score:
+            best = Likeness(score, " ".join(heard[start:end]))
+    return best
+
+
+def _windows(wanted: Sequence[str], heard: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """Stretches about as long as the phrase: a recogniser may split or join a few words."""
+    slack = min(6, 2 + len(wanted) // 4)
+    for start in range(len(heard)):
+        longest = min(len(heard) - start, len(wanted) + slack)
+        for length in range(max(1, min(len(heard), len(wanted) - slack)), longest + 1):
+            yield start, start + length
+
+
+def _join(tokens: Sequence[str]) -> str:
+    """Makes "pick up" equal "pickup", and keeps 2, 3 apart from 23."""
+    return "".join(f"<{token}>" if is_number(token) else token for token in tokens)
+
+
+def _sound(word: str) -> str:
+    return word if is_number(word) else metaphone(word) or word
+
+
+def sounds_alike(one: str, other: str) -> bool:
+    """Whether a recogniser could fairly write either for the same speech: "with oat" and "without"."""
+    same_digits = "".join(numbers(one)) == "".join(numbers(other))
+    return same_digits and metaphone("".join(words(one))) == metaphone("".join(words(other)))

@@ -1,0 +1,63 @@
+"""The director's side of the internal API."""
+
+from typing import Any
+
+import httpx2
+from pydantic import BaseModel
+
+from steerableplex.addresses import is_loopback
+from steerableplex.errors import InputError
+from steerableplex.internal import LONG_POLL_S, CallList, Context
+
+
+class CallOver(Exception):
+    pass
+
+
+class Refused(Exception):
+    """The call has moved on, or the request broke one of its rules."""
+
+
+class Server:
+    """Raises `httpx2.HTTPError` while the server cannot be reached."""
+
+    def __init__(self, url: str, token: str | None) -> None:
+        self._http = httpx2.AsyncClient(
+            base_url=url,
+            headers={"Authorization": f"Bearer {token}"} if token else {},
+            timeout=3 * LONG_POLL_S,
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+            trust_env=not is_loopback(httpx2.URL(url).host),
+        )
+
+    async def calls(self, after: int | None) -> CallList:
+        try:
+            return CallList.model_validate_json(await self._request("GET", "/calls", params=_after(after)))
+        except (CallOver, ValueError) as error:
+            raise InputError(
+                f"{self._http.base_url} is not a server's internal API. Use the port of --internal-port."
+            ) from error
+
+    async def context(self, call_id: str, after: int | None = None) -> Context:
+        body = await self._request("GET", f"/calls/{call_id}/context", params=_after(after))
+        return Context.model_validate_json(body)
+
+    async def post(self, call_id: str, what: str, message: BaseModel) -> None:
+        await self._request("POST", f"/calls/{call_id}/{what}", json=message.model_dump(mode="json"))
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def _request(self, method: str, path: str, **request: Any) -> bytes:
+        response = await self._http.request(method, path, **request)
+        if response.status_code in (401, 403):
+            raise InputError(f"{self._http.base_url} refused us. Give it the server's --internal-token.")
+        if response.status_code == 404:
+            raise CallOver
+        if response.status_code in (409, 422):
+            raise Refused(response.text)
+        return response.raise_for_status().content
+
+
+def _after(after: int | None) -> dict[str, int]:
+    return {} if after is None else {"after": after}

@@ -1,0 +1,156 @@
+"""The director service: it follows every live call of one server."""
+
+import asyncio
+import contextlib
+import logging
+
+import httpx2
+
+from steerableplex.director.client import CallOver, Refused, Server
+from steerableplex.director.plan import Action, before_policy, plan
+from steerableplex.director.policy import Policy
+from steerableplex.director.situation import Situation
+from steerableplex.errors import ModelError
+from steerableplex.internal import Context, End, GoalChange, Introduction, Steer
+from steerableplex.scenario import Scenario
+from steerableplex.speech import MAX_LINE_CHARACTERS, Direction
+
+MAX_FAILURES = 3
+DOWN_FOR_S = 5.0
+
+_RETRY_S = 1.0
+
+logger = logging.getLogger(__name__)
+
+
+def unjudgeable_goal(scenario: Scenario) -> str:
+    """Why the rules cannot direct this scenario, if they cannot."""
+    for number, goal in enumerate(scenario.goals, 1):
+        if not goal.say:
+            return (
+                f'{scenario.name}: goal {number} ("{goal.do[:200]}") has no "say:", and without an LLM '
+                'nothing can tell whether it was carried out. Add the exact words as "say:", or name an '
+                "OpenAI-compatible endpoint with --llm-url and --llm-model."
+            )
+    return ""
+
+
+async def direct(server: Server, policy: Policy) -> None:
+    """Runs until cancelled, and outlives restarts of the server."""
+    following: dict[str, asyncio.Task[None]] = {}
+    version: int | None = None
+    reachable = True
+    try:
+        while True:
+            try:
+                listing = await server.calls(version)
+            except httpx2.HTTPError as error:
+                if reachable:
+                    logger.warning("Cannot reach the server (%r). Trying again every second.", error)
+                version, reachable = None, False
+                await asyncio.sleep(_RETRY_S)
+                continue
+            version, reachable = listing.version, True
+            following = {call_id: task for call_id, task in following.items() if not task.done()}
+            for call in listing.calls:
+                if call.call_id not in following:
+                    following[call.call_id] = asyncio.create_task(
+                        Follower(server, policy, call.call_id).run()
+                    )
+    finally:
+        for task in following.values():
+            task.cancel()
+        await asyncio.gather(*following.values(), return_exceptions=True)
+        await server.close()
+        await policy.close()
+
+
+class Follower:
+    """Directs one call."""
+
+    def __init__(self, server: Server, policy: Policy, call_id: str) -> None:
+        self._server, self._policy, self._call_id = server, policy, call_id
+        self._failed_at_s: list[float] = []
+
+    async def run(self) -> None:
+        try:
+            await self._follow()
+        except CallOver:
+            pass
+        except Exception as error:
+            logger.exception("Directing call %s failed", self._call_id)
+            with contextlib.suppress(CallOver, httpx2.HTTPError):
+                await self._give_up(f"The director failed: {error!r}")
+
+    async def _follow(self) -> None:
+        cue = None
+        while True:
+            try:
+                if cue is None:
+                    introduction = Introduction(model=self._policy.name, prompt=self._policy.prompt)
+                    await self._server.post(self._call_id, "director", introduction)
+                context = await self._server.context(self._call_id, cue)
+                with contextlib.suppress(Refused):  # The next cue brings the call's new state.
+                    await self._poll(context)
+                cue = context.cue
+            except httpx2.HTTPError:
+                await asyncio.sleep(_RETRY_S)
+
+    async def _poll(self, context: Context) -> None:
+        if not context.scenario.goals:
+            return
+        if not self._policy.judges_goals and (reason := unjudgeable_goal(context.scenario)):
+            await self._give_up(reason)
+            return
+        situation = Situation(context)
+        if evidence := situation.spoken_exactly():
+            situation = await self._mark_done(situation, evidence)
+        unproved = situation.goal and not situation.goal.say and situation.lines_for_goal
+        if context.caller_busy or (context.closing and not unproved):
+            return
+        settled, action = before_policy(situation)
+        if unproved or not settled:
+            try:
+                action = await self._consult(situation)
+            except ModelError as error:
+                await self._count_failure(context, error)
+                return
+        await self._act(situation, action)
+
+    async def _consult(self, situation: Situation) -> Action:
+        decision = await self._policy.decide(situation)
+        self._failed_at_s.clear()
+        goal = situation.goal
+        if goal and not goal.say and situation.is_evidence(decision.evidence):
+            situation = await self._mark_done(situation, decision.evidence)
+        settled, action = before_policy(situation)
+        return action if settled else plan(situation, decision)
+
+    async def _mark_done(self, situation: Situation, evidence: str) -> Situation:
+        change = GoalChange(goal=situation.goal_index, evidence=evidence)
+        await self._server.post(self._call_id, "goals", change)
+        fresh = await self._server.context(self._call_id)
+        return Situation(situation.context.model_copy(update={"done": fresh.done}))
+
+    async def _act(self, situation: Situation, action: Action) -> None:
+        if isinstance(action, End):
+            await self._server.post(self._call_id, "end", action)
+        elif action:
+            wanted = action.model_dump()
+            pending = situation.pending
+            if not pending or pending.model_dump(include=set(Direction.model_fields)) != wanted:
+                await self._server.post(
+                    self._call_id, "instructions", Steer(**wanted, state=situation.context.state)
+                )
+
+    async def _count_failure(self, context: Context, error: ModelError) -> None:
+        logger.warning("Call %s: %s", self._call_id, error)
+        self._failed_at_s.append(context.now_s)
+        stays_down = (
+            len(self._failed_at_s) >= MAX_FAILURES and context.now_s - self._failed_at_s[0] >= DOWN_FOR_S
+        )
+        if stays_down or context.closing:
+            await self._give_up(f"{error}. It failed {len(self._failed_at_s)} times in a row.")
+
+    async def _give_up(self, reason: str) -> None:
+        await self._server.post(self._call_id, "end", End(cause="error", reason=reason[:MAX_LINE_CHARACTERS]))

@@ -1,0 +1,97 @@
+"""A language model behind an OpenAI-compatible endpoint."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Protocol, TypedDict
+
+import openai
+from pydantic import BaseModel, Field, ValidationError
+
+from steerableplex.addresses import public_address
+from steerableplex.errors import ModelError
+from steerableplex.inference.endpoint import Endpoint
+
+_MAX_TOKENS = 2048
+
+
+class Message(TypedDict):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class Chat(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    async def complete(self, messages: Sequence[Message], seed: int, temperature: float = 0.0) -> str: ...
+
+
+class _Answer(BaseModel):
+    content: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Answer
+
+
+class _Completion(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+
+
+class EndpointChat:
+    """Belongs to the event loop that first uses it."""
+
+    def __init__(self, endpoint: Endpoint, retries: int = 0) -> None:
+        self.name = endpoint.model
+        self._endpoint = endpoint
+        # The key is always given, or the client would send OPENAI_API_KEY to whatever the URL names.
+        self._client = openai.AsyncOpenAI(
+            base_url=endpoint.url,
+            api_key=endpoint.key or "none",
+            timeout=endpoint.timeout_s,
+            max_retries=retries,
+        )
+        # The client imports this on first use, which would stall a call.
+        self._create = self._client.chat.completions.with_raw_response.create
+        self._refused: set[str] = set()
+
+    async def complete(
+        self,
+        messages: Sequence[Message],
+        seed: int,
+        temperature: float = 0.0,
+        schema: Mapping[str, Any] | None = None,
+    ) -> str:
+        """The answer's text. With a JSON schema, the endpoint is asked to hold the answer to it."""
+        optional = {"temperature": temperature, "seed": seed, "max_completion_tokens": _MAX_TOKENS}
+        request: dict[str, Any] = {key: value for key, value in optional.items() if key not in self._refused}
+        if schema:
+            shape = {"name": "answer", "strict": True, "schema": schema}
+            request["response_format"] = {"type": "json_schema", "json_schema": shape}
+        try:
+            response = await self._create(model=self.name, messages=list[Any](messages), **request)
+            return _Completion.model_validate_json(response.content).choices[0].message.content or ""
+        except openai.APIStatusError as error:
+            if error.param in optional and error.param in request:  # Reasoning models take no temperature.
+                self._refused.add(error.param)
+                return await self.complete(messages, seed, temperature, schema)
+            raise self._failure(f"answered {error.status_code}: {_complaint(error.body)}") from error
+        except openai.APITimeoutError as error:
+            raise self._failure(f"gave no answer within {self._endpoint.timeout_s:g} s") from error
+        except openai.APIError as error:
+            raise self._failure(f"cannot be reached: {error.__cause__ or error}") from error
+        except ValidationError as error:
+            raise self._failure("did not answer with a chat completion. Does the URL end in /v1?") from error
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    def _failure(self, cause: str) -> ModelError:
+        if self._endpoint.key:
+            cause = cause.replace(self._endpoint.key, "***")
+        return ModelError(f"The LLM {self.name} at {public_address(self._endpoint.url)} {cause[:400]}")
+
+
+def _complaint(body: object) -> str:
+    message = body.get("message", body) if isinstance(body, dict) else body
+    return message if isinstance(message, str) else json.dumps(message)

@@ -1,0 +1,83 @@
+"""Dialling out: from an agent's address and protocol to a booking."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+from steerableplex.addresses import public_address
+from steerableplex.audio import SAMPLE_RATE
+from steerableplex.clock import Lockstep, RealTime
+from steerableplex.events import Trial
+from steerableplex.native import Opening
+from steerableplex.scenario import Scenario
+from steerableplex.server.protocols import ProtocolName
+from steerableplex.server.protocols.codec import Codec
+from steerableplex.server.protocols.moshi import MoshiClient
+from steerableplex.server.protocols.native import Native
+from steerableplex.server.protocols.pcm import Pcm
+from steerableplex.server.protocols.pipecat import Pipecat
+from steerableplex.server.protocols.realtime import Realtime, Session
+from steerableplex.server.protocols.twilio import Twilio
+from steerableplex.server.secrets import secrets_in
+from steerableplex.server.sockets import dial
+from steerableplex.server.switchboard import Booking, new_call_id
+from steerableplex.speech import Sampling
+
+CALL_ID_HEADER = "X-SteerablePlex-Call-Id"
+
+_USUAL_RATE = 16_000
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    url: str = field(repr=False)
+    protocol: ProtocolName = "native"
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    parameters: Mapping[str, str] = field(default_factory=dict, repr=False)
+    sample_rate: int | None = None
+    agent_sample_rate: int | None = None
+    session: Session = field(default_factory=Session)
+    lockstep: bool = False
+
+    @property
+    def address(self) -> str:
+        return public_address(self.url)
+
+    def book(self, scenario: Scenario, seed: int, sampling: Sampling, trial: Trial | None = None) -> Booking:
+        call_id = new_call_id(scenario)
+        return Booking(
+            call_id=call_id,
+            scenario=scenario,
+            seed=seed,
+            codec=self._codec(call_id, scenario, seed),
+            connect=partial(dial, self.url, {**self.headers, CALL_ID_HEADER: call_id}),
+            agent=self.address,
+            sampling=sampling,
+            clock=Lockstep() if self.lockstep else RealTime(),
+            trial=trial,
+            secrets=secrets_in(self.url, self.headers),
+        )
+
+    def _codec(self, call_id: str, scenario: Scenario, seed: int) -> Codec:
+        rate = self.sample_rate or (SAMPLE_RATE if self.protocol == "native" else _USUAL_RATE)
+        match self.protocol:
+            case "native":
+                opening = Opening(
+                    type="start",
+                    call_id=call_id,
+                    scenario=scenario.name,
+                    sample_rate=rate,
+                    lockstep=self.lockstep,
+                    seed=seed,
+                )
+                return Native(opening)
+            case "pcm":
+                return Pcm(rate, self.agent_sample_rate or rate)
+            case "twilio":
+                return Twilio(call_id, self.parameters)
+            case "pipecat":
+                return Pipecat(rate, call_id)
+            case "openai-realtime":
+                return Realtime(self.session, scenario.tools)
+            case "moshi":
+                return MoshiClient()

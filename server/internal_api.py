@@ -1,0 +1,53 @@
+"""The internal API, through which a director follows and steers calls."""
+
+from fastapi import FastAPI
+
+from steerableplex.internal import LONG_POLL_S, CallList, Context, End, GoalChange, Introduction, Steer
+from steerableplex.server import steering
+from steerableplex.server.switchboard import Switchboard
+from steerableplex.server.web import live_call, new_app
+from steerableplex.speech import Instruction
+
+
+def internal_api(switchboard: Switchboard, token: str | None) -> FastAPI:
+    app = new_app("SteerablePlex internal API", token)
+
+    @app.get("/calls")
+    async def list_calls(after: int | None = None) -> CallList:
+        """The live calls. With `after`, waits for a version other than that one."""
+        switchboard.director_found.set()
+        if after == switchboard.changes.value:
+            await switchboard.changes.passes(after, LONG_POLL_S)
+        calls = [steering.summary(call) for call in switchboard.calls.values()]
+        return CallList(version=switchboard.changes.value, calls=calls)
+
+    @app.get("/calls/{call_id}/context")
+    async def read_context(call_id: str, after: int | None = None) -> Context:
+        """The call so far. With `after`, reports that cue as dealt with and waits for a later one."""
+        call = live_call(switchboard, call_id)
+        if after is not None:
+            call.cues.take(after, call.now_s)
+            await call.cues.given.passes(after, LONG_POLL_S)
+        return steering.context(live_call(switchboard, call_id))
+
+    @app.post("/calls/{call_id}/director", status_code=204)
+    async def introduce(call_id: str, director: Introduction) -> None:
+        """Put the director's model and prompt on record."""
+        steering.introduce(live_call(switchboard, call_id), director)
+
+    @app.post("/calls/{call_id}/instructions")
+    async def instruct(call_id: str, request: Steer) -> Instruction:
+        """Replace the director's waiting instruction. Answers 409 if the caller has spoken since `state`."""
+        return steering.steer(live_call(switchboard, call_id), request)
+
+    @app.post("/calls/{call_id}/goals", status_code=204)
+    async def change_goal(call_id: str, change: GoalChange) -> None:
+        """Mark the open goal done, or reopen a goal and those after it."""
+        steering.change_goal(live_call(switchboard, call_id), change)
+
+    @app.post("/calls/{call_id}/end", status_code=204)
+    async def end(call_id: str, request: End) -> None:
+        """Hang up. Answers 409 if anybody has spoken since `state`."""
+        steering.end(live_call(switchboard, call_id), request)
+
+    return app

@@ -1,0 +1,225 @@
+"""A call's connection to the agent. The call reads and writes frames, and never waits on the socket."""
+
+import asyncio
+import contextlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+
+from steerableplex.audio import FRAME_S, SAMPLE_RATE, Audio
+from steerableplex.errors import ProtocolError
+from steerableplex.events import AgentSignalled, Cause, Event, ToolCalled
+from steerableplex.log import CallLog
+from steerableplex.resample import Resampler
+from steerableplex.server.playout import Playout
+from steerableplex.server.protocols import codec as signals
+from steerableplex.server.protocols.codec import Codec, Message, Signal
+from steerableplex.server.protocols.recognise import hint_for
+from steerableplex.server.secrets import Secrets
+from steerableplex.server.sockets import Closed, Socket
+
+LOCKSTEP_TIMEOUT_S = 120.0
+MAX_BACKLOG = 1000
+MAX_NOTES_OF_A_KIND = 50
+MAX_NOTES = 2000
+MAX_DETAIL_CHARACTERS = 2000
+MAX_ARGUMENT_CHARACTERS = 20_000
+
+_FLUSH_TIMEOUT_S = 2.0
+_NORMAL_CLOSE_CODES = (1000, 1001, 1005)
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """Why the agent is gone."""
+
+    cause: Cause
+    reason: str
+
+
+class Link:
+    def __init__(self, socket: Socket, codec: Codec, log: CallLog, secrets: Sequence[str] = ()) -> None:
+        self._socket, self._codec, self._log, self._secrets = socket, codec, log, Secrets(secrets)
+        self._playout = Playout(log.start.scenario.max_seconds)
+        self._resample = Resampler(SAMPLE_RATE, codec.rate)
+        self._outbox: asyncio.Queue[Sequence[Message]] = asyncio.Queue()
+        self._tasks: list[asyncio.Task[None]] = []
+        self._progress = asyncio.Event()
+        self._ready = not codec.awaits
+        self._unanswered_frames = 0
+        self._notes: Counter[str] = Counter()
+        self._heard_audio = False
+        self._now_s = 0.0
+        self.carries_keys = codec.carries_keys
+        self.loss: Loss | None = None
+
+    @property
+    def queued_s(self) -> float:
+        return self._playout.queued_s
+
+    async def open(self) -> None:
+        self._send(self._codec.open())
+        self._log.watch(self._forward)
+        self._tasks = [asyncio.create_task(self._read()), asyncio.create_task(self._write())]
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(self._codec.handshake_s):
+                while not self._ready and not self.loss:
+                    await self._advance()
+        if not self._ready:
+            if self.loss and self.loss.cause == "error":
+                raise ProtocolError(self.loss.reason)
+            why = f"{self.loss.reason} " if self.loss else ""
+            raise ProtocolError(
+                f"The agent never completed the {self._codec.name} handshake, which needs "
+                f"{self._codec.awaits}. {why}Is --protocol right?"
+            )
+
+    def hear(self, now_s: float, catching_up: bool) -> Audio:
+        self._now_s = now_s
+        self._echo(self._playout.take_marks())
+        return self._playout.pull(catching_up)
+
+    def say(self, frame: Audio) -> None:
+        self._unanswered_frames += 1
+        self._send(self._codec.audio(self._resample(frame)))
+
+    def press(self, digit: str) -> None:
+        self._send(self._codec.keypad(digit))
+
+    async def answered(self) -> None:
+        """In lockstep, wait until the agent has dealt with every frame."""
+        try:
+            async with asyncio.timeout(LOCKSTEP_TIMEOUT_S):
+                while self._unanswered_frames > 0 and not self.loss:
+                    await self._advance()
+        except TimeoutError:
+            self._lose("error", f'In lockstep, the agent sent no "next" for {LOCKSTEP_TIMEOUT_S:g} s.')
+
+    def stop_listening(self) -> None:
+        for reader in self._tasks[:1]:
+            reader.cancel()
+
+    async def close(self) -> None:
+        self._send(self._codec.close())
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_FLUSH_TIMEOUT_S):
+                await self._outbox.join()
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._socket.close()
+
+    async def _advance(self) -> None:
+        self._progress.clear()
+        await self._progress.wait()
+
+    def _forward(self, event: Event) -> None:
+        self._send(self._codec.event(event))
+
+    def _echo(self, marks: Iterable[str]) -> None:
+        if messages := [message for mark in marks for message in self._codec.played(mark)]:
+            self._send(messages)
+
+    def _send(self, messages: Sequence[Message]) -> None:
+        if self._outbox.qsize() > MAX_BACKLOG:
+            self._lose("error", "The agent stopped reading from its socket.")
+        elif messages:
+            self._outbox.put_nowait(messages)
+
+    async def _write(self) -> None:
+        while True:
+            messages = await self._outbox.get()
+            with contextlib.suppress(Closed):  # The reader reports it, after what the agent sent before.
+                for message in messages:
+                    await self._socket.send(message)
+            self._outbox.task_done()
+
+    async def _read(self) -> None:
+        try:
+            while not self.loss:
+                await self._receive(await self._socket.receive())
+        except Closed as closed:
+            said = f"code {closed.code}" + (f', "{closed.reason}"' if closed.reason else "")
+            if closed.code in _NORMAL_CLOSE_CODES:
+                self._lose("hung_up", "The agent hung up.")
+            elif closed.code == 1009:
+                self._lose("error", f"A message was too large ({said}).")
+            else:
+                self._lose("disconnected", f"The connection to the agent broke ({said}).")
+        except Exception as error:
+            self._lose("error", f"Reading from the agent failed: {error!r}")
+
+    async def _receive(self, message: Message) -> None:
+        if not self._heard_audio and (hint := hint_for(message, self._codec.name)):
+            self._lose("error", f"The agent does not speak {self._codec.name}. {hint}")
+            return
+        try:
+            pause_s = max([self._obey(signal) for signal in self._codec.decode(message)], default=0.0)
+        except ProtocolError as error:
+            self._lose("error", f"The agent broke the {self._codec.name} protocol: it sent {error}.")
+        else:
+            self._progress.set()
+            await asyncio.sleep(pause_s)  # Even at 0, a flood cannot keep the clock from its turn.
+
+    def _obey(self, signal: Signal) -> float:
+        """Returns how long to leave the socket unread."""
+        match signal:
+            case signals.Sound():
+                self._heard_audio = True
+                if not self._playout.add(signal.pcm, signal.rate, signal.item):
+                    self._note("overflow", "More audio came than the call has time to play.")
+                    return FRAME_S
+            case signals.Mark():
+                self._playout.mark(signal.name)
+            case signals.Clear():
+                self._clear()
+            case signals.HangUp():
+                self._lose("hung_up", "The agent hung up.")
+            case signals.Ready():
+                self._ready = True
+            case signals.Next():
+                self._unanswered_frames -= 1
+            case signals.Reply():
+                self._send([signal.message])
+            case signals.Note():
+                self._note(signal.name, signal.detail)
+            case signals.ToolCall():
+                self._log_tool_call(signal)
+        return 0.0
+
+    def _clear(self) -> None:
+        cleared = self._playout.clear()
+        self._echo(cleared.marks)
+        for item, played_ms in cleared.played_ms.items():
+            self._send(self._codec.cleared(item, played_ms))
+        if cleared.seconds:
+            self._note("clear", {"dropped_ms": round(cleared.seconds * 1000)}, limit=MAX_NOTES)
+
+    def _note(self, name: str, detail: JsonValue, limit: int = MAX_NOTES_OF_A_KIND) -> None:
+        name = self._secrets.hide(name)[:100]
+        if self._notes[name] < limit and (name == "clear" or self._notes.total() < MAX_NOTES):
+            self._notes[name] += 1
+            detail = self._fit(detail, MAX_DETAIL_CHARACTERS)
+            self._log.add(AgentSignalled(at_s=self._now_s, name=name, detail=detail))
+
+    def _log_tool_call(self, call: signals.ToolCall) -> None:
+        self._notes["tool_call"] += 1
+        if self._notes["tool_call"] > MAX_NOTES:
+            raise ProtocolError(f"more than {MAX_NOTES:,} tool calls")
+        arguments, result = (self._fit(v, MAX_ARGUMENT_CHARACTERS) for v in (call.arguments, call.result))
+        name = self._secrets.hide(call.name)[:100]
+        self._log.add(
+            ToolCalled(at_s=self._now_s, name=name, arguments=arguments, result=result, mocked=call.mocked)
+        )
+
+    def _fit(self, value: JsonValue, characters: int) -> JsonValue:
+        hidden = self._secrets.hide_in(value)
+        text = json.dumps(hidden)
+        return hidden if len(text) <= characters else f"{text[:characters]}…"
+
+    def _lose(self, cause: Cause, reason: str) -> None:
+        self.loss = self.loss or Loss(cause, self._secrets.hide(reason)[:1000])
+        self._progress.set()

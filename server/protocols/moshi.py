@@ -1,0 +1,78 @@
+"""Moshi's and PersonaPlex's `/api/chat`: one byte for the kind, then Ogg/Opus or text."""
+
+import sphn
+
+from steerableplex.audio import SAMPLE_RATE, Audio, to_pcm
+from steerableplex.errors import ProtocolError
+from steerableplex.events import Event, Transcribed
+from steerableplex.server.protocols.codec import Codec, Message, Note, Ready, Signal, Sound
+
+HANDSHAKE, AUDIO, TEXT, ERROR = b"\x00", b"\x01", b"\x02", b"\x05"
+
+_LAST_KIND = 15
+_MAX_AUDIO_BYTES = 2**18
+"""Opus packs silence hundreds to one, so its messages get a limit of their own."""
+
+
+class _Moshi(Codec):
+    name = "moshi"
+    rate = SAMPLE_RATE
+    delay_ms = 16.5  # Opus looks 6.5 ms ahead, and every other frame waits for its packet's second half.
+
+    def __init__(self) -> None:
+        self._writer = sphn.OpusStreamWriter(SAMPLE_RATE)
+        self._reader = sphn.OpusStreamReader(SAMPLE_RATE)
+
+    def audio(self, frame: Audio) -> list[Message]:
+        pages: bytes = self._writer.append_pcm(frame)
+        return [AUDIO + pages] if pages else []
+
+    def decode(self, message: Message) -> list[Signal]:
+        if isinstance(message, str):
+            raise ProtocolError(f"text, where a binary message belongs: {message[:60]!r}")
+        kind, payload = message[:1], message[1:]
+        if kind == HANDSHAKE and len(payload) <= 8:
+            return [Ready()]
+        if kind == AUDIO:
+            return [Sound(self._read(payload), SAMPLE_RATE)]
+        if kind == ERROR:
+            raise ProtocolError(f"an error: {payload[:300].decode(errors='replace')}")
+        if kind == TEXT:  # What counts is what is heard.
+            return []
+        if not kind or kind == HANDSHAKE or kind[0] > _LAST_KIND:
+            raise ProtocolError("a message of no known kind. If that is raw audio, try --protocol pcm")
+        return [Note(f"kind {kind[0]}", payload[:2000].decode(errors="replace"))]
+
+    def _read(self, pages: bytes) -> bytes:
+        if len(pages) > _MAX_AUDIO_BYTES:
+            raise ProtocolError(f"more than {_MAX_AUDIO_BYTES:,} bytes of Opus in one message")
+        try:
+            return to_pcm(self._reader.append_bytes(pages))
+        except ValueError as error:
+            raise ProtocolError(f"audio that is not Ogg/Opus ({error})") from error
+
+
+class MoshiClient(_Moshi):
+    """We dial a Moshi server."""
+
+    awaits = "a byte 0 (a server that is busy with another call sends none)"
+    handshake_s = 30.0  # PersonaPlex reads its whole prompt first.
+
+
+class MoshiHost(_Moshi):
+    """A Moshi client has dialled us."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._words_sent = 0
+
+    def open(self) -> list[Message]:
+        return [HANDSHAKE]
+
+    def event(self, event: Event) -> list[Message]:
+        if not isinstance(event, Transcribed) or event.speaker != "caller":
+            return []
+        words = event.text.split()
+        fresh = words[self._words_sent :]
+        self._words_sent = 0 if event.final else max(self._words_sent, len(words))
+        return [TEXT + f" {word}".encode() for word in fresh]

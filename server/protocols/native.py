@@ -1,0 +1,64 @@
+"""Our own protocol: binary PCM both ways, and JSON events."""
+
+from steerableplex.audio import Audio, to_pcm
+from steerableplex.errors import ProtocolError
+from steerableplex.events import Ended, Event, GoalChanged, Instructed, Transcribed
+from steerableplex.native import Opening
+from steerableplex.server.protocols.codec import (
+    Clear,
+    Codec,
+    HangUp,
+    Message,
+    Next,
+    Note,
+    Ready,
+    Signal,
+    Sound,
+    ToolCall,
+    read_object,
+    read_text,
+)
+
+
+class Native(Codec):
+    name = "native"
+
+    def __init__(self, opening: Opening) -> None:
+        self._opening = opening
+        self.rate = opening.sample_rate
+        self.awaits = 'a "started" message' if opening.type == "start" else ""
+        self._started = not self.awaits
+
+    def open(self) -> list[Message]:
+        return [self._opening.model_dump_json()]
+
+    def audio(self, frame: Audio) -> list[Message]:
+        return [to_pcm(frame)]
+
+    def decode(self, message: Message) -> list[Signal]:
+        if isinstance(message, bytes):
+            if not self._started:
+                raise ProtocolError('a binary message before "started"')
+            return [Sound(message, self.rate)]
+        kind, body = read_object(message, "type")
+        match kind:
+            case "started":
+                if body.get("sample_rate", self.rate) != self.rate:
+                    raise ProtocolError(f"a sample_rate other than the call's {self.rate}; see --sample-rate")
+                if self._opening.lockstep and body.get("lockstep") is not True:
+                    raise ProtocolError('"started" without "lockstep": true, so it cannot be run in lockstep')
+                self._started = True
+                return [Ready()]
+            case "clear":
+                return [Clear()]
+            case "end":
+                return [HangUp()]
+            case "next":
+                return [Next()]
+            case "tool_call":
+                return [ToolCall(read_text(body, "name"), body.get("arguments", {}), body.get("result"))]
+        return [Note(kind, body)]
+
+    def event(self, event: Event) -> list[Message]:
+        shown = isinstance(event, Transcribed | Instructed | GoalChanged | Ended)
+        return [event.model_dump_json()] if shown else []

@@ -1,0 +1,69 @@
+"""Pipecat's protobuf frames, with RTVI messages inside them."""
+
+import io
+import json
+import wave
+
+import numpy as np
+from google.protobuf.message import DecodeError
+
+from steerableplex.audio import Audio, from_pcm, to_pcm
+from steerableplex.errors import ProtocolError
+from steerableplex.pipecat_frames import Frame
+from steerableplex.server.protocols.codec import Clear, Codec, Message, Note, Signal, Sound, read_object
+
+_MAX_CHANNELS = 2
+
+
+class Pipecat(Codec):
+    name = "pipecat"
+
+    def __init__(self, rate: int, call_id: str) -> None:
+        self.rate, self._call_id = rate, call_id
+
+    def open(self) -> list[Message]:
+        # Many bots greet only once a client says that it is ready.
+        data = {"version": "1.0.0", "about": {"library": "steerableplex"}}
+        ready = {"label": "rtvi-ai", "type": "client-ready", "id": self._call_id, "data": data}
+        return [Frame(message={"data": json.dumps(ready)}).SerializeToString()]
+
+    def audio(self, frame: Audio) -> list[Message]:
+        audio = {"audio": to_pcm(frame), "sample_rate": self.rate, "num_channels": 1}
+        return [Frame(audio=audio).SerializeToString()]
+
+    def decode(self, message: Message) -> list[Signal]:
+        if isinstance(message, str):
+            raise ProtocolError(f"text, where a protobuf frame belongs: {message[:60]!r}")
+        try:
+            frame = Frame.FromString(message)
+        except DecodeError as error:
+            raise ProtocolError(
+                f"{len(message)} bytes that are no protobuf frame. If that is raw audio, try --protocol pcm"
+            ) from error
+        match kind := frame.WhichOneof("frame"):
+            case "audio":
+                return [_sound(frame.audio.audio, frame.audio.sample_rate, frame.audio.num_channels or 1)]
+            case "interruption":
+                return [Clear()]
+            case "message":
+                try:
+                    return [Note(*read_object(frame.message.data, "type"))]
+                except ProtocolError:
+                    return [Note(kind, frame.message.data)]
+            case "text" | "transcription":
+                return [Note(kind, getattr(frame, kind).text)]
+        return [Note("unknown frame")]
+
+
+def _sound(pcm: bytes, rate: int, channels: int) -> Sound:
+    if pcm[:4] == b"RIFF" and pcm[8:12] == b"WAVE":  # The transport's `add_wav_header`.
+        try:
+            with wave.open(io.BytesIO(pcm)) as file:
+                pcm = file.readframes(file.getnframes())
+        except (wave.Error, EOFError, RuntimeError) as error:
+            raise ProtocolError("audio with a broken WAV header") from error
+    if channels > _MAX_CHANNELS or (channels > 1 and len(pcm) % (2 * channels)):
+        raise ProtocolError(f"{len(pcm)} bytes of audio in {channels} channels")
+    if channels > 1:
+        pcm = to_pcm(from_pcm(pcm).reshape(-1, channels).mean(axis=1, dtype=np.float32))
+    return Sound(pcm, rate)

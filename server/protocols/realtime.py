@@ -1,0 +1,153 @@
+"""OpenAI's Realtime API, with us as the client that carries the caller's audio and answers tool calls."""
+
+import contextlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from steerableplex.audio import SAMPLE_RATE, Audio, to_pcm
+from steerableplex.errors import ProtocolError
+from steerableplex.scenario import Tool
+from steerableplex.server.protocols.codec import (
+    Clear,
+    Codec,
+    Message,
+    Note,
+    Ready,
+    Reply,
+    Signal,
+    Sound,
+    ToolCall,
+    dig,
+    read_base64,
+    read_object,
+    read_text,
+    to_base64,
+)
+
+_FORMAT = {"type": "audio/pcm", "rate": SAMPLE_RATE}
+_BYTES_A_MS = 2 * SAMPLE_RATE // 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    """The agent, which in this protocol the client sets up."""
+
+    instructions: str | None = None
+    voice: str | None = None
+    greets: bool = False
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Further fields of `session`."""
+
+
+class Realtime(Codec):
+    name = "openai-realtime"
+    rate = SAMPLE_RATE
+    awaits = 'a "session.updated" event'
+
+    def __init__(self, session: Session, tools: Mapping[str, Tool]) -> None:
+        self._session, self._tools = session, tools
+        self._ready = False
+        self._interruptible = True
+        self._item, self._item_bytes = "", 0
+        self._streaming = self._interrupted = self._truncated = False
+
+    def open(self) -> list[Message]:
+        session: dict[str, Any] = {
+            "type": "realtime",
+            "output_modalities": ["audio"],
+            **self._session.settings,
+        }
+        audio = session["audio"] = dict(session.get("audio", {}))
+        audio["input"] = {**audio.get("input", {}), "format": _FORMAT}
+        audio["output"] = {**audio.get("output", {}), "format": _FORMAT}
+        if self._session.voice:
+            audio["output"]["voice"] = self._session.voice
+        if self._session.instructions:
+            session["instructions"] = self._session.instructions
+        # A mock with no description answers a tool that the agent already has.
+        if declared := [_declare(name, tool) for name, tool in self._tools.items() if tool.description]:
+            session.setdefault("tools", declared)
+        return [_event("session.update", session=session)]
+
+    def audio(self, frame: Audio) -> list[Message]:
+        return [_event("input_audio_buffer.append", audio=to_base64(to_pcm(frame)))]
+
+    def decode(self, message: Message) -> list[Signal]:
+        kind, body = read_object(message, "type")
+        match kind:
+            case "session.updated":
+                return self._configured(body)
+            case "response.output_audio.delta":
+                return self._delta(read_text(body, "item_id"), read_base64(body, "delta"))
+            case "response.audio.delta":
+                raise ProtocolError(f'"{kind}", of the retired beta. Only the GA protocol is supported')
+            case "input_audio_buffer.speech_started" if self._interruptible:
+                self._interrupted = self._streaming
+                return [Clear()]
+            case "response.done":
+                return self._done(body)
+            case "error" if not self._ready or dig(body, "error", "type") != "invalid_request_error":
+                raise ProtocolError(f"an error: {dig(body, 'error', 'message')}")
+        if kind.endswith(".delta"):  # Each has a whole counterpart.
+            return []
+        return [Note(kind, None if kind == "session.created" else body)]
+
+    def cleared(self, item: str, played_ms: int) -> list[Message]:
+        self._truncated = self._truncated or item == self._item
+        return [_event("conversation.item.truncate", item_id=item, content_index=0, audio_end_ms=played_ms)]
+
+    def _configured(self, body: Mapping[str, Any]) -> list[Signal]:
+        for side in ("input", "output"):
+            if (kind := dig(body, "session", "audio", side, "format", "type")) not in (None, _FORMAT["type"]):
+                raise ProtocolError(f"a session whose {side} is {kind}, though we asked for audio/pcm")
+        interrupts = dig(body, "session", "audio", "input", "turn_detection", "interrupt_response")
+        self._interruptible = interrupts is not False
+        greet = self._session.greets and not self._ready
+        self._ready = True
+        return [Ready(), Reply(_event("response.create"))] if greet else [Ready()]
+
+    def _delta(self, item: str, pcm: bytes) -> list[Signal]:
+        if item != self._item:
+            self._item, self._item_bytes = item, 0
+            self._interrupted = self._truncated = False
+        self._streaming = True
+        if not self._interrupted:
+            self._item_bytes += len(pcm)
+            return [Sound(pcm, self.rate, item)]
+        # Audio that was already on its way when the caller broke in.
+        return [] if self._truncated else [*map(Reply, self.cleared(item, self._item_bytes // _BYTES_A_MS))]
+
+    def _done(self, body: Mapping[str, Any]) -> list[Signal]:
+        self._streaming = False
+        if dig(body, "response", "status") == "failed":
+            cause = dig(body, "response", "status_details", "error")
+            raise ProtocolError(f"a failed response: {dig(cause, 'message') or dig(cause, 'code')}")
+        output = dig(body, "response", "output")
+        signals: list[Signal] = []
+        for item in output if isinstance(output, list) else []:
+            if dig(item, "type") == "function_call" and dig(item, "status") in (None, "completed"):
+                signals += self._answer(item)
+        return [*signals, Reply(_event("response.create"))] if signals else []
+
+    def _answer(self, call: Mapping[str, Any]) -> list[Signal]:
+        name, arguments = read_text(call, "name"), read_text(call, "arguments")
+        with contextlib.suppress(ValueError, RecursionError):  # Broken JSON is logged as it came.
+            arguments = json.loads(arguments, parse_constant=str)
+        tool = self._tools.get(name)
+        result: Any = tool.returns if tool else {"error": f"{name} is not available."}
+        output = result if isinstance(result, str) else json.dumps(result)
+        item = {"type": "function_call_output", "call_id": read_text(call, "call_id"), "output": output}
+        logged = ToolCall(name, arguments, result, mocked=tool is not None)
+        return [logged, Reply(_event("conversation.item.create", item=item))]
+
+
+def _event(kind: str, **fields: Any) -> str:
+    return json.dumps({"type": kind, **fields})
+
+
+def _declare(name: str, tool: Tool) -> dict[str, Any]:
+    properties = {key: {"type": "string", "description": text} for key, text in tool.parameters.items()}
+    parameters = {"type": "object", "properties": properties}
+    return {"type": "function", "name": name, "description": tool.description, "parameters": parameters}

@@ -1,0 +1,46 @@
+"""Recognises a protocol from one of its messages, to tell the user which one they meant."""
+
+import contextlib
+
+from google.protobuf.message import DecodeError
+
+from steerableplex.audio import HIGHEST_RATE, LOWEST_RATE
+from steerableplex.errors import ProtocolError
+from steerableplex.pipecat_frames import Frame
+from steerableplex.server.protocols.codec import Message, dig, read_object
+
+_REALTIME_EVENTS = ("session.created", "session.updated", "response.output_audio.delta")
+_SHORTEST_RAW_AUDIO = 160
+
+
+def recognise(message: Message) -> str | None:
+    if isinstance(message, bytes):
+        return _recognise_binary(message)
+    with contextlib.suppress(ProtocolError):
+        event, body = read_object(message, "event")
+        if dig(body, "media", "payload") or (event in ("mark", "clear") and "streamSid" in body):
+            return "twilio"
+    with contextlib.suppress(ProtocolError):
+        kind, body = read_object(message, "type")
+        if kind in _REALTIME_EVENTS and ("event_id" in body or "session" in body):
+            return "openai-realtime"
+    return None
+
+
+def _recognise_binary(message: bytes) -> str | None:
+    if message in (bytes(1), bytes(9)) or message.startswith(b"\x01OggS"):
+        return "moshi"
+    with contextlib.suppress(DecodeError):
+        frame = Frame.FromString(message)
+        if LOWEST_RATE <= frame.audio.sample_rate <= HIGHEST_RATE or "rtvi-ai" in frame.message.data:
+            return "pipecat"
+    return None
+
+
+def hint_for(message: Message, protocol: str) -> str:
+    """Advice, if the message clearly belongs to a protocol other than this one."""
+    other = recognise(message)
+    looks_raw = isinstance(message, bytes) and len(message) >= _SHORTEST_RAW_AUDIO and not len(message) % 2
+    if not other and looks_raw and protocol in ("twilio", "openai-realtime"):
+        other = "pcm"
+    return f"Its messages look like {other}: try --protocol {other}." if other not in (None, protocol) else ""

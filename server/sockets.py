@@ -1,0 +1,138 @@
+"""A WebSocket, whichever side opened it."""
+
+import asyncio
+import contextlib
+import ssl
+from collections.abc import Mapping
+from typing import Protocol, Self
+from urllib.parse import urlsplit
+
+from fastapi import WebSocket, WebSocketDisconnect
+from websockets import ConnectionClosed, InvalidHandshake, InvalidStatus, InvalidURI
+from websockets.asyncio.client import ClientConnection, connect
+
+from steerableplex.addresses import is_loopback, public_address
+from steerableplex.errors import ProtocolError
+from steerableplex.server.protocols.codec import Message
+
+MAX_MESSAGE_BYTES = 16 * 2**20
+CONNECT_TIMEOUT_S = 5.0
+
+_CLOSE_TIMEOUT_S = 2.0
+_STATUS_HINTS = {
+    401: "It wants credentials: pass --token or --header.",
+    403: "Check the path and the credentials (--token, --header).",
+    404: "Check the path.",
+    200: "That address serves a web page, not a WebSocket.",
+}
+
+
+class Closed(Exception):
+    def __init__(self, code: int, reason: str = "") -> None:
+        self.code, self.reason = code, reason
+
+
+class Socket(Protocol):
+    async def send(self, message: Message) -> None: ...
+
+    async def receive(self) -> Message: ...
+
+    async def close(self) -> None: ...
+
+
+class Dialled:
+    def __init__(self, connection: ClientConnection) -> None:
+        self._connection = connection
+
+    async def send(self, message: Message) -> None:
+        try:
+            await self._connection.send(message)
+        except ConnectionClosed as closed:
+            raise _closed(closed) from closed
+
+    async def receive(self) -> Message:
+        try:
+            return await self._connection.recv()
+        except ConnectionClosed as closed:
+            raise _closed(closed) from closed
+
+    async def close(self) -> None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_CLOSE_TIMEOUT_S):
+                await self._connection.close()
+        self._connection.transport.abort()
+
+
+def _closed(closed: ConnectionClosed) -> Closed:
+    frame = closed.rcvd or closed.sent
+    return Closed(frame.code, frame.reason) if frame else Closed(1006)
+
+
+class Answered:
+    """The route that accepted the socket closes it, once it has sent the result."""
+
+    def __init__(self, websocket: WebSocket) -> None:
+        self._websocket = websocket
+
+    async def send(self, message: Message) -> None:
+        key = "bytes" if isinstance(message, bytes) else "text"
+        try:
+            await self._websocket.send({"type": "websocket.send", key: message})
+        except (WebSocketDisconnect, RuntimeError) as error:
+            raise Closed(1006) from error
+
+    async def receive(self) -> Message:
+        event = await self._websocket.receive()
+        if event["type"] == "websocket.disconnect":
+            raise Closed(event["code"], event.get("reason") or "")
+        message: Message = event["bytes"] if event.get("text") is None else event["text"]
+        return message
+
+    async def close(self) -> None:
+        pass
+
+    async def itself(self) -> Self:
+        return self
+
+    async def hang_up(self, code: int) -> None:
+        with contextlib.suppress(WebSocketDisconnect, RuntimeError):
+            await self._websocket.close(code)
+
+
+class _Connect(connect):
+    def process_redirect(self, exc: Exception) -> Exception:
+        """Follow no redirect: it would carry the user's headers to a host that they did not name."""
+        return exc
+
+
+async def dial(url: str, headers: Mapping[str, str]) -> Dialled:
+    """Raises `ProtocolError` with the cause, and without the URL's secrets."""
+    try:
+        connection = await _Connect(
+            url,
+            additional_headers=headers,
+            open_timeout=CONNECT_TIMEOUT_S,
+            ping_interval=None,  # A busy agent that misses a ping is slow, and must be measured as that.
+            max_size=MAX_MESSAGE_BYTES,
+            max_queue=4,
+            compression=None,
+            proxy=None if is_loopback(urlsplit(url).hostname or "") else True,
+        )
+    except InvalidStatus as error:
+        status = error.response.status_code
+        moved = public_address(error.response.headers.get("Location", ""))
+        hint = f"It redirects to {moved}." if 300 <= status < 400 else _STATUS_HINTS.get(status, "")
+        cause = f"it answered HTTP {status} {error.response.reason_phrase}. {hint}".strip()
+    except TimeoutError:
+        cause = f"no answer within {CONNECT_TIMEOUT_S:g} s."
+    except ConnectionRefusedError:
+        cause = "the connection was refused. Is the agent running, and on that port?"
+    except ssl.SSLError as error:
+        cause = f"TLS failed ({error.reason}). For an agent without TLS, use ws://."
+    except InvalidURI:
+        cause = "that is not a WebSocket address."
+    except (OSError, InvalidHandshake) as error:
+        cause = f"{error}."
+    else:
+        return Dialled(connection)
+    raise ProtocolError(f"Cannot connect to {public_address(url)}: {cause}")
