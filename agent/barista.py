@@ -7,6 +7,8 @@ from collections.abc import Set
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from steerableplex.agent.phone import Phone
 from steerableplex.agent.shop import GREETING, Defect, Shop
 from steerableplex.audio import FRAME_S, Audio, silence
@@ -117,5 +119,5 @@ class _Conversation:
             ready = all(sentence.done() for sentence in self._to_say[:2])
             self._begun = ready and self._now_s >= self._speak_at_s and not self._listener.speaking
         while self._begun and self._to_say and self._to_say[0].done():
-            await self._phone.say(self._to_say.pop(0).result())
-            await self._phone.say(_SENTENCE_GAP)
+            sentence = np.concatenate([self._to_say.pop(0).result(), _SENTENCE_GAP])
+            await self._phone.play(self._phone.encode(sentence))

@@ -1,12 +1,13 @@
 """An agent's end of a call, whatever the protocol: frames in, speech out."""
 
+import asyncio
 import contextlib
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 import soxr
-from websockets import ConnectionClosed
+from websockets import ConnectionClosed, Headers
 from websockets.asyncio.server import ServerConnection
 
 from steerableplex.agent.wires import Message, MoshiWire, Wire, wire_for
@@ -19,40 +20,59 @@ class Phone:
         self._connection, self.wire, self._unread = connection, wire, first_audio
         self._unsent = b""
         self._playing_s = 0.0
-        headers = connection.request.headers if connection.request else {}
+        self._streaming: asyncio.Task[None] | None = None
+        headers = connection.request.headers if connection.request else Headers()
         self.call_id = wire.call_id or headers.get("X-SteerablePlex-Call-Id", "")
+        self.arrived_at = 0.0
+        """The event loop's time when the latest frame arrived."""
 
     @property
     def speaking(self) -> bool:
         return self._playing_s > 0
 
     async def frames(self) -> AsyncIterator[Audio]:
-        """The caller's audio at 24 kHz. It is the only clock, so lockstep needs nothing more."""
+        """The caller's audio at 24 kHz. Counting it keeps time, so lockstep needs nothing more."""
         resample, frame = Resampler(self.wire.rate, SAMPLE_RATE), 0
-        async for message in self._connection:
-            self._unread += self.wire.read(message)
-            while len(self._unread) >= (size := 2 * frame_samples(self.wire.rate, frame)):
-                pcm, self._unread = self._unread[:size], self._unread[size:]
-                frame += 1
-                self._playing_s -= FRAME_S
-                yield resample(from_pcm(pcm))
-                if not self.wire.can_clear:
-                    piece, self._unsent = self._unsent[:size], self._unsent[size:]
-                    await self._send(self.wire.write(piece.ljust(size, b"\0")))
-                if self.wire.lockstep:
-                    await self._send([json.dumps({"type": "next"})])
+        try:
+            async for message in self._connection:
+                self.arrived_at = asyncio.get_running_loop().time()
+                self._unread += self.wire.read(message)
+                while len(self._unread) >= (size := 2 * frame_samples(self.wire.rate, frame)):
+                    pcm, self._unread = self._unread[:size], self._unread[size:]
+                    frame += 1
+                    self._playing_s -= FRAME_S
+                    yield resample(from_pcm(pcm))
+                    if self.wire.lockstep:
+                        await self._send([json.dumps({"type": "next"})])
+        finally:
+            self._unsent = b""
 
-    async def say(self, speech: Audio) -> None:
-        pcm = to_pcm(soxr.resample(speech, SAMPLE_RATE, self.wire.rate))
-        self._playing_s = max(0.0, self._playing_s) + len(speech) / SAMPLE_RATE
+    def encode(self, speech: Audio) -> bytes:
+        return to_pcm(soxr.resample(speech, SAMPLE_RATE, self.wire.rate))
+
+    async def play(self, pcm: bytes) -> None:
+        self._playing_s = max(0.0, self._playing_s) + len(pcm) / 2 / self.wire.rate
         if self.wire.can_clear:
             await self._send(self.wire.write(pcm))
-        else:
-            self._unsent += pcm
+            return
+        self._unsent += pcm
+        if not self._streaming or self._streaming.done():
+            self._streaming = asyncio.create_task(self._stream())
 
     async def hush(self) -> None:
         self._unsent, self._playing_s = b"", 0.0
         await self._send(self.wire.clear())
+
+    async def _stream(self) -> None:
+        """Send audio only as it falls due, since it cannot be taken back."""
+        loop, size = asyncio.get_running_loop(), 2 * round(self.wire.packet_s * self.wire.rate)
+        due = loop.time()
+        with contextlib.suppress(ConnectionClosed):
+            while self._unsent:
+                piece, self._unsent = self._unsent[:size], self._unsent[size:]
+                await self._send(self.wire.write(piece.ljust(size, b"\0")))
+                due += self.wire.packet_s
+                await asyncio.sleep(due - loop.time())
 
     async def report_tool_call(self, name: str, arguments: dict[str, Any]) -> None:
         await self._send(self.wire.tool_call(name, arguments))

@@ -63,6 +63,7 @@ class Shop:
         self._unused_quirks = ["digress", "ask_name", "ask_repeat"]
         self._order = Order()
         self._awaits_name = False
+        self._half_heard = ""
         self._last_reply = GREETING
         self.booked: dict[str, Any] | None = None
 
@@ -74,6 +75,9 @@ class Shop:
         if re.search(r"\b(say that again|repeat that)\b", plain):
             return self._last_reply
         quirk = self._quirk(plain)
+        if self._half_heard:  # The customer may move on without repeating it.
+            self._take_order(self._half_heard)
+        self._half_heard = heard if quirk == "ask_repeat" else ""
         if quirk == "ask_repeat":
             return "Sorry, it is very loud in here. Could you please say that again?"
         reply, open_ended = self._respond(heard, plain)

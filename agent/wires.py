@@ -4,7 +4,6 @@ import base64
 import json
 from typing import Any
 
-import numpy as np
 import sphn
 from google.protobuf.message import DecodeError
 
@@ -21,6 +20,7 @@ class Wire:
     rate = 16_000
     can_clear = False
     """Audio can be sent ahead and taken back. Otherwise it has to be sent as it plays."""
+    packet_s = 0.01
     lockstep = False
     call_id = ""
     seed: int | None = None
@@ -65,11 +65,9 @@ class TwilioWire(Wire):
     def __init__(self, start: dict[str, Any]) -> None:
         self._sid = start["start"]["streamSid"]
         self._marks = 0
-        self.echoed_marks = 0
 
     def read(self, message: Message) -> bytes:
         event = json.loads(message)
-        self.echoed_marks += event["event"] == "mark"
         return from_mulaw(base64.b64decode(event["media"]["payload"])) if event["event"] == "media" else b""
 
     def write(self, pcm: bytes) -> list[Message]:
@@ -133,6 +131,7 @@ class RealtimeWire(Wire):
 
 class MoshiWire(Wire):
     rate = SAMPLE_RATE
+    packet_s = 0.04
 
     def __init__(self) -> None:
         self._reader, self._writer = sphn.OpusStreamReader(self.rate), sphn.OpusStreamWriter(self.rate)
@@ -144,8 +143,7 @@ class MoshiWire(Wire):
         return to_pcm(self._reader.append_bytes(message[1:])) if message[:1] == b"\x01" else b""
 
     def write(self, pcm: bytes) -> list[Message]:
-        frames = np.split(from_pcm(pcm), len(pcm) // (self.rate // 25))
-        return [b"\x01" + pages for frame in frames if (pages := self._writer.append_pcm(frame))]
+        return [b"\x01" + self._writer.append_pcm(from_pcm(pcm))]
 
 
 def wire_for(first: Message) -> Wire | None:

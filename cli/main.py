@@ -7,7 +7,7 @@ import cyclopts
 from cyclopts import App, CycloptsError, Parameter
 
 from steerableplex import __version__
-from steerableplex.cli import call_commands, service_commands
+from steerableplex.cli import bench_calibrate, bench_calls, call_commands, service_commands
 from steerableplex.errors import InputError, SteerablePlexError
 
 app = App(
@@ -31,6 +31,9 @@ for command in (
 ):
     app.command(command)
 app.command(bench)
+for benchmark in (bench_calls.calls, bench_calibrate.calibrate):
+    bench.command(benchmark)
+bench.command(bench_calibrate.metronome, show=False)
 
 
 def main() -> None:

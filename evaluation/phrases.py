@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from steerableplex.evaluation.findings import Finding
 from steerableplex.evaluation.replies import Reply
+from steerableplex.inference.homophones import homophones
 from steerableplex.words import contains, likeness, numbers, sounds_alike
 
 NEAR = 0.8
@@ -51,6 +52,8 @@ async def never_says(phrase: str, replies: Sequence[Reply], read_again: ReadAgai
 async def _said(phrase: str, reply: Reply, read_again: ReadAgain) -> bool | None:
     again = await read_again(reply)
     first, second = likeness(reply.text, phrase), likeness(again, phrase)
+    if homophones(first.heard, phrase) and homophones(second.heard, phrase):
+        return True
     if contains(again, phrase):
         # The stronger model settles a near miss, though not against another number.
         return (

@@ -28,7 +28,7 @@ from steerableplex.turns import YIELD_S
 
 
 @dataclass(frozen=True, slots=True)
-class _Call:
+class StoredCall:
     log: CallLog
     caller: Channel
     agent: Channel
@@ -37,14 +37,14 @@ class _Call:
     replies: Sequence[Reply]
 
 
-def _load(folder: Path, scenario: Scenario | None) -> _Call:
+def load_call(folder: Path, scenario: Scenario | None = None) -> StoredCall:
     log, recording = read_log(folder), read_recording(folder)
     if scenario:
         checked_anew = log.start.scenario.model_copy(update={"expect": scenario.expect})
         log.start = log.start.model_copy(update={"scenario": checked_anew})
     caller, agent = Channel(recording.caller), Channel(recording.agent)
     turns = timeline(log, caller.speech, agent.speech, agent.seconds)
-    return _Call(log, caller, agent, turns, measure(turns, log), replies(log))
+    return StoredCall(log, caller, agent, turns, measure(turns, log), replies(log))
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,7 @@ class Scorer:
 
     async def score(self, folder: Path, scenario: Scenario | None = None, failure: str = "") -> Result:
         """Write `result.json`. With a scenario, its checks replace those that the call was placed with."""
-        call = await self._worker.run(partial(_load, folder, scenario))
+        call = await self._worker.run(partial(load_call, folder, scenario))
         goals = [GoalResult(do=goal.do) for goal in call.log.start.scenario.goals]
         checks: list[CheckResult] = []
         try:
@@ -99,7 +99,7 @@ class Scorer:
                 event = Verified(at_s=log.end.at_s, url=check.verify, status=status, answer=answer)
                 await asyncio.to_thread(_append, folder / EVENTS, event)
 
-    async def _find(self, check: Check, call: _Call, audited: Audit) -> Finding:
+    async def _find(self, check: Check, call: StoredCall, audited: Audit) -> Finding:
         if check.after_goal and check.after_goal > len(audited.ends_s):
             return Finding(None, f"The call never got past goal {check.after_goal}.")
         since_s = audited.goals[check.after_goal - 1].at_s or 0.0 if check.after_goal else 0.0
@@ -129,7 +129,7 @@ class Scorer:
         return limit(check, call.timeline, call.metrics, call.log.of_type(Late))
 
     def _result(
-        self, call: _Call, verdict: tuple[Outcome, str], goals: list[GoalResult], checks: list[CheckResult]
+        self, call: StoredCall, verdict: tuple[Outcome, str], goals: list[GoalResult], checks: list[CheckResult]
     ) -> Result:
         start = call.log.start
         models = {**start.models, "audit_asr": self.ears.first.name, "second_asr": self.ears.second_name}

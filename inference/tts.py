@@ -111,7 +111,7 @@ class Piper:
             at = sum(map(len, pieces)) - first
             for phoneme in sentence.phoneme_alignments:
                 at += int(phoneme.num_samples)
-                sound_ends += [at] * _is_sound(phoneme.phoneme)
+                sound_ends += [at] * is_sound(phoneme.phoneme)
             pieces.append(sentence.audio_float_array[first : last + 1])
         if not sound_ends:
             raise WordingError(f'{self.name} cannot pronounce "{text}".')
@@ -123,8 +123,8 @@ class Piper:
         return Clip(audio, words, ends.tolist())
 
     def _count_sounds(self, word: str) -> int:
-        return sum(_is_sound(phoneme) for sentence in self._voice.phonemize(word) for phoneme in sentence)
+        return sum(is_sound(phoneme) for sentence in self._voice.phonemize(word) for phoneme in sentence)
 
 
-def _is_sound(phoneme: str) -> bool:
+def is_sound(phoneme: str) -> bool:
     return phoneme.isalpha() and phoneme not in "\u02c8\u02cc\u02d0"  # Marks of stress and length.

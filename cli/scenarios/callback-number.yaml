@@ -6,11 +6,11 @@ goals:
   - do: Order a medium cappuccino.
     say: Can I have a medium cappuccino, please?
   - do: Leave a phone number.
-    say: My phone number is 555 0163.
+    say: My phone number is 020 7946 0958.
   - do: Ask how long it will take.
     say: How long will that take?
   - do: End the call.
     say: That's all, thank you. Goodbye.
 expect:
-  - says: 555 0163
+  - says: 020 7946 0958
   - says: medium cappuccino
