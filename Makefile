@@ -7,7 +7,7 @@ INSTALL := $(BIN)/uv pip install --python $(BIN)/python --constraint constraints
 demo: install
 	$(BIN)/steerableplex demo
 
-test: lint
+test: lint .tools/pipecat/.installed
 	$(BIN)/pytest
 
 lint: install-dev
@@ -25,6 +25,12 @@ install-dev: $(BIN)/uv
 constraints: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --output-file constraints.txt
+
+# Pipecat is a peer that the tests call. It pins versions that ours conflict with, so it lives apart.
+.tools/pipecat/.installed: tests/peers/pipecat-requirements.txt | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D)/bin/python --requirement $<
+	touch $@
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'

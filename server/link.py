@@ -83,7 +83,7 @@ class Link:
         return self._playout.pull(catching_up)
 
     def say(self, frame: Audio) -> None:
-        self._unanswered_frames += 1
+        self._unanswered_frames += self._codec.lockstep
         self._send(self._codec.audio(self._resample(frame)))
 
     def press(self, digit: str) -> None:

@@ -86,6 +86,8 @@ class Codec:
     awaits: str = ""
     """What the agent must send before the call starts, if the protocol has a handshake."""
     handshake_s: float = 10.0
+    lockstep: bool = False
+    """The agent sends `Next` for each frame."""
     delay_ms: ClassVar[float] = 0.0
     """The mean time by which our encoding holds the caller's audio back."""
     carries_keys: ClassVar[bool] = False

@@ -25,7 +25,7 @@ class Native(Codec):
 
     def __init__(self, opening: Opening) -> None:
         self._opening = opening
-        self.rate = opening.sample_rate
+        self.rate, self.lockstep = opening.sample_rate, opening.lockstep
         self.awaits = 'a "started" message' if opening.type == "start" else ""
         self._started = not self.awaits
 
@@ -45,7 +45,7 @@ class Native(Codec):
             case "started":
                 if body.get("sample_rate", self.rate) != self.rate:
                     raise ProtocolError(f"a sample_rate other than the call's {self.rate}; see --sample-rate")
-                if self._opening.lockstep and body.get("lockstep") is not True:
+                if self.lockstep and body.get("lockstep") is not True:
                     raise ProtocolError('"started" without "lockstep": true, so it cannot be run in lockstep')
                 self._started = True
                 return [Ready()]

@@ -1,0 +1,61 @@
+import asyncio
+import contextlib
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from steerableplex.actor.cascade.actor import CascadeActor
+from steerableplex.agent.menu import VOCABULARY
+from steerableplex.evaluation.ears import Ears
+from steerableplex.inference.tts import Piper
+from steerableplex.inference.whisper import Whisper
+from tests.exchange import Exchange
+from tests.remembering import Remembering
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("seeded")
+
+for name in [name for name in os.environ if name.startswith("STEERABLEPLEX_")]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def asr():
+    return Remembering(Whisper("openai/whisper-base"))
+
+
+@pytest.fixture(scope="session")
+def second_asr():
+    return Remembering(Whisper("openai/whisper-small"))
+
+
+@pytest.fixture(scope="session")
+def menu_asr():
+    return Remembering(Whisper("openai/whisper-base", VOCABULARY))
+
+
+@pytest.fixture(scope="session")
+def john():
+    return Remembering(Piper("john"))
+
+
+@pytest.fixture(scope="session")
+def linda():
+    return Remembering(Piper("linda"))
+
+
+@pytest.fixture
+def ears(asr, second_asr):
+    return Ears(asr, second_asr.name, lambda name: second_asr)
+
+
+@pytest.fixture
+async def exchange(ears, john, tmp_path: Path):
+    """Our side of a call: the real server, director, cascade actor and scorer. No task may outlive it."""
+    async with contextlib.AsyncExitStack() as stack:
+        yield Exchange(stack, ears, CascadeActor(lambda name: john, None), tmp_path / "runs")
+    await asyncio.sleep(0.05)
+    leaked = [task for task in asyncio.all_tasks() if "steerableplex" in repr(task.get_coro().cr_code)]
+    assert not leaked

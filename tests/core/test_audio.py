@@ -1,0 +1,65 @@
+import asyncio
+import selectors
+
+import numpy as np
+import pytest
+
+from steerableplex.audio import SAMPLE_RATE, frame_samples, from_pcm, to_pcm
+from steerableplex.clock import RealTime
+from steerableplex.g711 import from_mulaw, to_mulaw
+from steerableplex.resample import Resampler
+
+
+@pytest.mark.parametrize("rate", [8000, 11025, 16000, 22050, 44100, 48000])
+@pytest.mark.parametrize("inward", [True, False])
+def test_resampling_keeps_frames_whole_and_sound_on_time(rate, inward):
+    source, sink = (rate, SAMPLE_RATE) if inward else (SAMPLE_RATE, rate)
+    time = np.arange(source) / source
+    tone = (np.sin(2 * np.pi * 1000 * time) * (time >= 0.5)).astype(np.float32)
+    resample = Resampler(source, sink)
+    cuts = np.cumsum([frame_samples(source, frame) for frame in range(49)])
+    frames = [resample(frame) for frame in np.split(tone, cuts)]
+    assert [len(frame) for frame in frames] == [frame_samples(sink, frame) for frame in range(50)]
+    out = np.concatenate(frames)
+    assert 0.5 <= np.flatnonzero(np.abs(out) > 0.3)[0] / sink < 0.503
+    assert np.abs(np.fft.rfft(out)).argmax() == 1000
+
+
+def test_mulaw_has_the_standard_code_points_and_survives_a_round_trip():
+    assert to_mulaw(np.array([0, 32767, -32768], "<i2").tobytes()) == b"\xff\x80\x00"
+    audio = np.linspace(-0.9, 0.9, 4001, dtype=np.float32)
+    error = from_pcm(from_mulaw(to_mulaw(to_pcm(audio)))) - audio
+    assert np.all(np.abs(error) <= 0.04 * np.abs(audio) + 3e-4)
+
+
+class VirtualLoop(asyncio.SelectorEventLoop):
+    """Time jumps to the next timer."""
+
+    def __init__(self):
+        self.now = 100.0
+        loop = self
+
+        class Jumping(selectors.DefaultSelector):
+            def select(self, timeout=None):
+                loop.now += timeout or 0
+                return super().select(0)
+
+        super().__init__(Jumping())
+
+    def time(self):
+        return self.now
+
+
+def test_the_real_time_clock_reports_a_stall_and_returns_to_its_grid():
+    async def lateness():
+        clock, late_ms = RealTime(), []
+        for frame in range(8):
+            await clock.wait(frame, settle=None)
+            late_ms.append(round(clock.late_s(frame) * 1000))
+            asyncio.get_running_loop().now += 0.07 if frame == 2 else 0.0
+        return late_ms, asyncio.get_running_loop().time()
+
+    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+        late_ms, end = runner.run(lateness())
+    assert late_ms == [0, 0, 0, 50, 30, 10, 0, 0]
+    assert end == pytest.approx(100.14)

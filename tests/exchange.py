@@ -1,0 +1,95 @@
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import soundfile
+from websockets.asyncio.server import serve
+
+from steerableplex.agent.service import answering
+from steerableplex.cli.options import Directing
+from steerableplex.cli.rig import Rig, running
+from steerableplex.clock import Lockstep
+from steerableplex.director.rules import Rules
+from steerableplex.evaluation.result import Result
+from steerableplex.evaluation.scorer import Scorer
+from steerableplex.folder import read_log
+from steerableplex.listening import address_of, bind
+from steerableplex.log import CallLog
+from steerableplex.scenario import Scenario
+from steerableplex.server.dialling import Target
+from steerableplex.server.switchboard import Switchboard
+from steerableplex.server.web import serving
+from steerableplex.speech import Sampling
+
+ORDER = "I'd like a large cappuccino, please."
+WHEN = "When will it be ready?"
+BYE = "That's all, thank you. Goodbye."
+
+
+def scenario(*goals, **fields):
+    goals = [{"say": goal} if isinstance(goal, str) else goal for goal in goals]
+    return Scenario.model_validate({"name": "test", "goals": goals, **fields})
+
+
+@dataclass
+class Held:
+    folder: Path
+    log: CallLog
+    result: Result
+
+    @property
+    def lines(self):
+        return [said.text for said in self.log.dialogue if said.speaker == "caller" and not said.cut_off]
+
+    @property
+    def verdict(self):
+        return f"{self.result.outcome}: {self.result.reason}"
+
+    def channels(self):
+        audio, _ = soundfile.read(self.folder / "call.wav", dtype="float32", always_2d=True)
+        return audio[:, 0], audio[:, 1]
+
+
+class Exchange:
+    """Set `actor`, `policy` or `judge` before the first call."""
+
+    def __init__(self, stack, ears, actor, out):
+        self.stack, self.ears, self.actor, self.out = stack, ears, actor, out
+        self.policy, self.judge, self.max_calls = Rules, None, 4
+        self.rig = None
+
+    async def start(self):
+        if not self.rig:
+            switchboard = Switchboard(self.actor, self.ears.first, self.out, self.max_calls)
+            self.rig = Rig(switchboard, Scorer(self.ears, self.judge))
+            await self.stack.enter_async_context(running(self.rig, Directing(), self.policy, print))
+        return self.rig
+
+    async def agent(self, agent):
+        """Serve something with a `converse(phone)`, over any protocol."""
+        listening = bind("127.0.0.1", 0)
+        orders = getattr(agent, "orders", None)
+        await self.stack.enter_async_context(answering(agent.converse, listening, orders))
+        return f"ws://{address_of(listening)}"
+
+    async def socket(self, handler, **options):
+        """Serve a bare WebSocket handler."""
+        listening = bind("127.0.0.1", 0)
+        await self.stack.enter_async_context(serve(handler, sock=listening, max_size=None, **options))
+        return f"ws://{address_of(listening)}"
+
+    async def app(self, app):
+        listening = self.stack.enter_context(bind("127.0.0.1", 0))
+        await self.stack.enter_async_context(serving(app, listening))
+        return address_of(listening)
+
+    async def call(self, agent, scenario, seed=1):
+        return await self.dial(Target(await self.agent(agent), lockstep=True), scenario, seed=seed)
+
+    async def dial(self, target, scenario, clock=None, seed=1):
+        """By default call time runs as fast as the models allow, and waits only for an agent in lockstep."""
+        rig = await self.start()
+        booking = replace(target.book(scenario, seed, Sampling()), clock=clock or Lockstep())
+        folder = await rig.switchboard.hold(booking)
+        result = await rig.scorer.conclude(folder)
+        assert result == Result.read(folder)
+        return Held(folder, read_log(folder), result)

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+import soxr
+
+from steerableplex.audio import FRAME_SAMPLES, SAMPLE_RATE, silence
+from steerableplex.errors import InputError
+from steerableplex.inference.asr import ASR_RATE
+from steerableplex.inference.homophones import homophones
+from steerableplex.inference.listener import Listener
+from steerableplex.inference.pronounce import pronounce
+from steerableplex.inference.tts import Piper
+from steerableplex.words import contains, likeness
+from steerableplex.work import Work
+from tests.agents import LONG
+
+
+async def listen(recogniser, audio):
+    work = Work()
+    listener, news = Listener(recogniser, work, "agent"), []
+    for start in range(0, len(audio) - FRAME_SAMPLES, FRAME_SAMPLES):
+        news += listener.step(audio[start : start + FRAME_SAMPLES])
+        await work.settle()
+    return news + await listener.finish()
+
+
+async def test_utterances_get_partials_a_final_and_their_true_times(asr, linda):
+    first = (await linda.speak("Good morning, and thank you very much for calling our shop today.")).audio
+    second = (await linda.speak("What would you like?")).audio
+    news = await listen(asr, np.concatenate([silence(24_000), first, silence(36_000), second]))
+    finals = [said for said in news if said.final]
+    assert contains(finals[0].text, "thank you very much for calling our shop today")
+    assert contains(finals[1].text, "what would you like")
+    assert finals[0].start_s == pytest.approx(1.0, abs=0.02)
+    assert finals[0].end_s == pytest.approx(1 + len(first) / SAMPLE_RATE, abs=0.08)
+    assert finals[1].start_s == pytest.approx(2.5 + len(first) / SAMPLE_RATE, abs=0.02)
+    partials = [said.text for said in news if not said.final and said.start_s == finals[0].start_s]
+    assert partials[0] == ""
+    assert contains(partials[1], "good morning")
+    assert len(partials[1]) < len(finals[0].text)
+
+
+async def test_speech_that_never_pauses_is_cut_and_nothing_is_lost(asr, linda):
+    audio = np.tile((await linda.speak(LONG)).audio, 2)
+    finals = [said for said in await listen(asr, audio) if said.final]
+    assert len(finals) >= 2
+    assert max(said.end_s - said.start_s for said in finals) <= 14.1
+    assert likeness(" ".join(said.text for said in finals), f"{LONG} {LONG}").score > 0.93
+
+
+async def test_silence_and_noise_never_reach_the_recogniser():
+    noise = np.random.default_rng(0).normal(0, 0.05, 3 * SAMPLE_RATE).astype(np.float32)
+    assert await listen(None, np.concatenate([silence(SAMPLE_RATE), noise])) == []
+
+
+async def test_a_clip_counts_only_the_words_that_can_be_heard(asr, john):
+    clip = await john.speak("Please bring seven green apples to the station tomorrow.")
+    cut = clip.word_ends[4] + 200
+    assert clip.played(cut) == "Please bring seven green apples"
+    heard = await asr.transcribe(soxr.resample(clip.audio[:cut], SAMPLE_RATE, ASR_RATE))
+    assert contains(heard, "seven green apples")
+    assert not contains(heard, "station")
+
+
+async def test_pace_changes_the_length(john):
+    slow, quick = [len((await john.speak("I would like a coffee.", pace)).audio) for pace in (0.7, 1.5)]
+    assert slow > 1.4 * quick
+
+
+@pytest.mark.parametrize(
+    ("written", "spoken"),
+    [
+        ("PIN 0123.", "PIN zero one two three."),
+        ("555 0163", "five five five, zero one six three"),
+        ("$4.50 at 4:05", "4 dollars 50 at 4 oh 5"),
+        ("2024 or 10000", "2024 or 10000"),
+        ("[[h@]]", "h at "),
+    ],
+)
+def test_numbers_are_read_as_on_the_phone(written, spoken):
+    assert " ".join(pronounce(written.split())) == spoken
+
+
+def test_an_unknown_voice_is_refused_with_the_choices():
+    with pytest.raises(InputError, match="john, linda"):
+        Piper("jhon")
+
+
+def test_homophones():
+    assert homophones("jon smith", "John Smith")
+    assert not homophones("without milk", "with oat milk")
