@@ -1,0 +1,117 @@
+"""The duplex actor: one full-duplex speech model that holds many calls."""
+
+import asyncio
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from steerableplex.actor.duplex.call import Call
+from steerableplex.actor.duplex.columns import MODEL_FRAME_S, Column, prompt_prefix
+from steerableplex.actor.duplex.guide import Guide
+from steerableplex.actor.duplex.manifest import Manifest
+from steerableplex.actor.duplex.performance import DuplexPerformance
+from steerableplex.actor.duplex.splice import Splice
+from steerableplex.actor.duplex.steering import Steering
+from steerableplex.actor.duplex.text import Tokenizer, instruction_text, role_text
+from steerableplex.actor.duplex.thread import EngineThread
+from steerableplex.actor.duplex.transcript import Transcript
+from steerableplex.actor.duplex.voices import Voices
+from steerableplex.actor.interface import Wording
+from steerableplex.errors import InputError
+from steerableplex.scenario import Scenario
+from steerableplex.speech import Sampling
+from steerableplex.work import Work
+
+_PERSONAPLEX_GAP = 6
+_SPARE_SPAN_POSITIONS = 320
+"""For spans beyond one a goal: repeats, answers, and what a person types."""
+_OVERTIME_FRAMES = 25
+"""A call takes a moment to end after `max_seconds`."""
+
+
+@dataclass(frozen=True)
+class DuplexActor:
+    engine: EngineThread
+    tokenizer: Tokenizer
+    voices: Voices
+    manifest: Manifest | None
+    """With one, instructions are spliced. Without, speech is guided."""
+    wording: Wording | None
+    sources: Mapping[str, str]
+    buffer_ms: int
+
+    @property
+    def name(self) -> str:
+        return "duplex"
+
+    def check(self, scenario: Scenario) -> None:
+        if not self.manifest and not self.wording and not all(goal.say for goal in scenario.goals):
+            raise InputError(
+                f'{scenario.name}: this duplex model reads no instructions, so every goal needs "say", '
+                "or a wording model must be loaded."
+            )
+        self._positions(scenario)
+
+    def models(self, scenario: Scenario) -> Mapping[str, str]:
+        steering = {"steering": "splice" if self.manifest else "guided speech"}
+        wording = {"wording": self.wording.name} if self.wording else {}
+        return {**self.sources, "voice": self.voices.name(scenario.voice), **steering, **wording}
+
+    def prompts(self, scenario: Scenario) -> Mapping[str, str]:
+        return {"duplex": role_text(scenario)} | ({"wording": self.wording.prompt} if self.wording else {})
+
+    async def join(self, scenario: Scenario, seed: int, sampling: Sampling, work: Work) -> DuplexPerformance:
+        call = await asyncio.to_thread(self._call, scenario, seed, sampling)
+        try:
+            await asyncio.wrap_future(self.engine.join(call))
+        except asyncio.CancelledError:
+            self.engine.leave(call)
+            raise
+        steering: Steering = (
+            Splice(self._span, self.tokenizer, self._allowance(scenario))
+            if self.manifest
+            else Guide(scenario, self.tokenizer, self.wording, work)
+        )
+        return DuplexPerformance(
+            call, self.engine, steering, Transcript(self.tokenizer), work, self.buffer_ms
+        )
+
+    def close(self) -> None:
+        self.engine.close()
+
+    @property
+    def _gap(self) -> int:
+        return self.manifest.prompt_gap if self.manifest else _PERSONAPLEX_GAP
+
+    def _call(self, scenario: Scenario, seed: int, sampling: Sampling) -> Call:
+        positions = self._positions(scenario)
+        role = self.tokenizer.encode_prompt(role_text(scenario))
+        prefix = prompt_prefix(self.voices.prefix(scenario.voice), role, self._gap)
+        return Call(prefix, positions, seed, sampling, guided=not self.manifest)
+
+    def _span(self, text: str, say: str | None) -> tuple[Column, ...]:
+        return self.manifest.span(self.tokenizer.encode(instruction_text(text, say))) if self.manifest else ()
+
+    def _allowance(self, scenario: Scenario) -> int:
+        planned = sum(len(self._span(goal.do, goal.say)) for goal in scenario.goals)
+        return planned + _SPARE_SPAN_POSITIONS if self.manifest else 0
+
+    def _positions(self, scenario: Scenario) -> int:
+        """The most that the call can take. Past its window the model forgets its voice, then its persona."""
+        role = self.tokenizer.encode_prompt(role_text(scenario))
+        prompt = self.voices.positions(scenario.voice) + len(role) + 2 * self._gap
+        fixed = prompt + self._allowance(scenario) + _OVERTIME_FRAMES
+        positions = fixed + math.ceil(round(scenario.max_seconds / MODEL_FRAME_S, 6))
+        if positions <= self.engine.window:
+            return positions
+        longest_s = math.floor(round((self.engine.window - fixed) * MODEL_FRAME_S, 6))
+        way_out = (
+            f"The longest max_seconds that fits is {longest_s}."
+            if longest_s >= 1
+            else "No max_seconds fits: shorten the persona, the facts or the goals."
+        )
+        raise InputError(
+            f"{scenario.name}: a call of {scenario.max_seconds:g} s could take {positions} positions, "
+            f"{prompt} of them for the voice and persona, and the duplex model can hold "
+            f"{self.engine.window}. {way_out}"
+        )

@@ -1,0 +1,96 @@
+"""Steering a model that reads no instructions, by giving it the words to say."""
+
+import asyncio
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from steerableplex.actor.duplex.call import Piece, Steer
+from steerableplex.actor.duplex.steering import LineState, Note
+from steerableplex.actor.duplex.text import Tokenizer
+from steerableplex.actor.interface import Wording
+from steerableplex.errors import WordingError
+from steerableplex.scenario import Scenario
+from steerableplex.speech import Instruction, Utterance
+from steerableplex.work import Work
+
+_PATIENCE_FRAMES = 10
+"""After this long without a word, the caller is urged on, or has yielded if the agent is speaking."""
+_BARGING_PATIENCE_FRAMES = 6
+_FRAMES_BETWEEN_LINES = 5
+
+
+@dataclass
+class _Line:
+    script: tuple[Piece, ...]
+    barge_in: bool
+    spoken: int = 0
+    dropped: bool = False
+
+    @property
+    def state(self) -> LineState:
+        if self.spoken == len(self.script):
+            return "finished"
+        return "dropped" if self.dropped else "unfinished"
+
+
+class Guide:
+    """The model chooses when to speak and at what pace. Between lines it says nothing."""
+
+    def __init__(self, scenario: Scenario, tokenizer: Tokenizer, wording: Wording | None, work: Work) -> None:
+        self._scenario, self._tokenizer, self._wording, self._work = scenario, tokenizer, wording, work
+        self._wordings: dict[int, asyncio.Future[str]] = {}
+        self._due: deque[_Line] = deque()
+        self._line: _Line | None = None
+        self._quiet = 0
+
+    def prepare(self, instruction: Instruction, dialogue: Sequence[Utterance]) -> None:
+        if not instruction.say and self._wording:
+            job = self._wording.word(instruction.text, self._scenario, dialogue)
+            self._wordings[instruction.id] = self._work.start(job)
+
+    def ready(self, instruction: Instruction) -> bool:
+        wording = self._wordings.get(instruction.id)
+        return (wording is None or wording.done()) and bool(self._script(instruction))
+
+    def perform(self, instruction: Instruction, barge_in: bool) -> None:
+        self._due.append(_Line(self._script(instruction), barge_in))
+        self._wordings.pop(instruction.id, None)
+
+    def withdraw(self, instruction: Instruction) -> None:
+        if wording := self._wordings.pop(instruction.id, None):
+            wording.cancel()
+
+    def steer(self, agent_speaking: bool) -> Steer:
+        line = self._line
+        if line is None or line.state != "unfinished":
+            if not self._due or (line and self._quiet < _FRAMES_BETWEEN_LINES):
+                return Steer()
+            self._line, self._quiet = self._due.popleft(), 0
+            return Steer(script=self._line.script, urge=self._line.barge_in)
+        if self._quiet < (_BARGING_PATIENCE_FRAMES if line.barge_in else _PATIENCE_FRAMES):
+            return Steer()
+        if line.barge_in or not agent_speaking:
+            self._quiet = 0
+            return Steer(urge=True)
+        if line.spoken:
+            line.dropped, self._quiet = True, 0
+            return Steer(script=())
+        return Steer()
+
+    def observe(self, text: int, piece: Piece | None, agent_speaking: bool) -> Note:
+        line = self._line
+        self._quiet = 0 if piece else self._quiet + 1
+        if line and piece and piece.instruction_id == line.script[0].instruction_id:
+            line.spoken += 1
+        state = line.state if line and line.spoken else "unknown"
+        return Note(piece.token, piece.instruction_id, state) if piece else Note(None, None, state)
+
+    def _script(self, instruction: Instruction) -> tuple[Piece, ...]:
+        wording = self._wordings.get(instruction.id)
+        words = wording.result() if wording else instruction.say
+        if words is None:
+            raise WordingError('No wording model is loaded. Give the exact words in "say".')
+        if not (ids := self._tokenizer.encode(words)):
+            raise WordingError(f"The line {words!r} holds nothing to say.")
+        return tuple(Piece(token, self._tokenizer.starts_word(token), instruction.id) for token in ids)
