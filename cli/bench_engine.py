@@ -81,7 +81,7 @@ def engine(
     console.print(f"{size.capitalize()} size, random weights, calls of {seconds:g} s, on {hardware}")
     console.print(_table(timings))
     counts = ", ".join(f"{loop} {count}" for loop, count in held.items())
-    console.print(f"Most calls held in real time (p99 under 80 ms), of those tried: {counts}")
+    console.print(f"Most calls held in real time (p99 < 80 ms): {counts}")
 
 
 def _table(timings: "list[Timing]") -> Table:

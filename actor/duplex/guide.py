@@ -25,6 +25,7 @@ class _Line:
     script: tuple[Piece, ...]
     barge_in: bool
     spoken: int = 0
+    withdrawn: bool = False
     dropped: bool = False
 
     @property
@@ -60,23 +61,27 @@ class Guide:
     def withdraw(self, instruction: Instruction) -> None:
         if wording := self._wordings.pop(instruction.id, None):
             wording.cancel()
+        for line in (*self._due, self._line):
+            if line and line.script[0].instruction_id == instruction.id:
+                line.withdrawn = True
 
     def steer(self, agent_speaking: bool) -> Steer:
         line = self._line
+        while self._due and self._due[0].withdrawn:
+            self._due.popleft()
         if line is None or line.state != "unfinished":
             if not self._due or (line and self._quiet < _FRAMES_BETWEEN_LINES):
                 return Steer()
             self._line, self._quiet = self._due.popleft(), 0
             return Steer(script=self._line.script, urge=self._line.barge_in)
+        if line.withdrawn:
+            return self._drop(line)
         if self._quiet < (_BARGING_PATIENCE_FRAMES if line.barge_in else _PATIENCE_FRAMES):
             return Steer()
         if line.barge_in or not agent_speaking:
             self._quiet = 0
             return Steer(urge=True)
-        if line.spoken:
-            line.dropped, self._quiet = True, 0
-            return Steer(script=())
-        return Steer()
+        return self._drop(line) if line.spoken else Steer()
 
     def observe(self, text: int, piece: Piece | None, agent_speaking: bool) -> Note:
         line = self._line
@@ -85,6 +90,10 @@ class Guide:
             line.spoken += 1
         state = line.state if line and line.spoken else "unknown"
         return Note(piece.token, piece.instruction_id, state) if piece else Note(None, None, state)
+
+    def _drop(self, line: _Line) -> Steer:
+        line.dropped, self._quiet = True, 0
+        return Steer(script=())
 
     def _script(self, instruction: Instruction) -> tuple[Piece, ...]:
         wording = self._wordings.get(instruction.id)

@@ -13,6 +13,8 @@ from steerableplex.speech import Instruction, Utterance
 
 _PAUSE_FRAMES = 8
 """With no word for this long, the caller has stopped speaking."""
+_ANSWER_FRAMES = 6
+"""A word or two was an answer, not a backchannel, if the agent is silent this long after them."""
 _PATIENCE_FRAMES = 25
 """A caller that has had the floor for this long and not begun is urged, once."""
 _BACKCHANNEL_WORDS = 2
@@ -23,14 +25,17 @@ Speller = Callable[[str, str | None], tuple[Column, ...]]
 """The span for an instruction's text and exact words."""
 
 
-@dataclass
+@dataclass(eq=False)
 class _Order:
     id: int
     span: tuple[Column, ...]
+    may_go_early: bool
     barge_in: bool = False
-    spliced_at: int = 0
     kept: bool = False
-    """It has been performed or spoken, so its span stays in the model's memory."""
+    """It has been performed or spoken, so its span counts against the allowance."""
+    spliced_at: int = 0
+    words: int = 0
+    """Spoken since its span, and since the last pause."""
     voiced: bool = False
     waited: int | None = None
     """Frames of shared silence since it was performed."""
@@ -45,21 +50,16 @@ class Splice:
     def __init__(self, speller: Speller, tokenizer: Tokenizer, allowance: int) -> None:
         """`allowance` is the number of positions that spans may take."""
         self._spell, self._tokenizer, self._room = speller, tokenizer, allowance
-        self._prepared: _Order | None = None
-        """May go in before its trigger."""
+        self._orders: dict[int, _Order] = {}
         self._due: deque[_Order] = deque()
         self._current: _Order | None = None
         """The latest span, for as long as the caller's speech answers to it."""
         self._retract = False
-        self._sent = self._seen = self._words = 0
+        self._sent = self._seen = 0
         self._quiet = _PAUSE_FRAMES
 
     def prepare(self, instruction: Instruction, dialogue: Sequence[Utterance]) -> None:
-        if self._prepared and self._prepared.id == instruction.id:
-            return
-        self._take_back()
-        early = instruction.trigger.when == "turn_end" and instruction.trigger.seconds <= _NATURAL_GAP_S
-        self._prepared = self._order(instruction) if early else None
+        self._take_back_unless(self._order(instruction))
 
     def ready(self, instruction: Instruction) -> bool:
         order = self._order(instruction)
@@ -74,17 +74,23 @@ class Splice:
         self.ready(instruction)
         order = self._order(instruction)
         if not order.kept and order is not self._current:
-            self._take_back()
+            self._take_back_unless(order)
             self._due.append(order)
         self._keep(order)
         order.barge_in, order.waited = barge_in, 0
-        if order is self._prepared:
-            self._prepared = None
 
     def withdraw(self, instruction: Instruction) -> None:
-        if self._prepared and self._prepared.id == instruction.id:
-            self._take_back()
-            self._prepared = None
+        order = self._orders.pop(instruction.id, None)
+        if order is None or order.voiced:
+            return
+        if order is self._current:
+            self._current, self._retract = None, True
+        elif order in self._due:
+            self._due.remove(order)
+        else:
+            return
+        if order.kept:
+            self._room += len(order.span)
 
     def steer(self, agent_speaking: bool) -> Steer:
         retract, self._retract = self._retract, False
@@ -93,7 +99,7 @@ class Splice:
         span: tuple[Column, ...] = ()
         if order := self._due.popleft() if self._due else self._early(agent_speaking and quiet):
             span, self._current = order.span, order
-            order.spliced_at, order.voiced = self._sent, False
+            order.spliced_at, order.words = self._sent, 0
 
         urge = False
         if (order := self._current) and order.waited is not None and not order.voiced:
@@ -104,42 +110,47 @@ class Splice:
 
     def observe(self, text: int, piece: Piece | None, agent_speaking: bool) -> Note:
         self._seen += 1
-        order = self._current if self._current and self._seen > self._current.spliced_at else None
-        if not self._tokenizer.is_speech(text):
-            self._quiet += 1
-            if self._quiet >= _PAUSE_FRAMES:
-                self._words = 0
-                if order and order.voiced and agent_speaking:
-                    # Either the agent has answered, or a word in one of its pauses was only a backchannel.
-                    order.voiced, self._current = False, None if order.kept else order
-            return Note(None, None)
+        token = text if self._tokenizer.is_speech(text) else None
+        self._quiet = self._quiet + 1 if token is None else 0
+        order = self._current
+        if order is None or self._seen <= order.spliced_at:
+            return Note(token, None)
 
-        self._quiet = 0
-        self._words += self._tokenizer.starts_word(text)
-        if not order:
-            return Note(text, None)
-        if self._words > _BACKCHANNEL_WORDS:
+        if token is not None:
+            order.words += self._tokenizer.starts_word(token)
+            answers = order.kept or order.words > _BACKCHANNEL_WORDS
+        else:
+            answers = order.words > 0 and self._quiet == _ANSWER_FRAMES and not agent_speaking
+        if answers:
             self._keep(order)
-        order.voiced |= order.kept or not agent_speaking
-        return Note(text, order.id if order.voiced else None)
+            order.voiced = True
+        elif self._quiet >= _PAUSE_FRAMES:
+            order.words = 0
+            if order.voiced and agent_speaking:
+                self._current = None
+        return Note(token, order.id if answers else None)
 
     def _order(self, instruction: Instruction) -> _Order:
-        if self._prepared and self._prepared.id == instruction.id:
-            return self._prepared
-        return _Order(instruction.id, self._spell(instruction.text, instruction.say))
+        if instruction.id not in self._orders:
+            span, trigger = self._spell(instruction.text, instruction.say), instruction.trigger
+            early = trigger.when == "turn_end" and trigger.seconds <= _NATURAL_GAP_S
+            self._orders[instruction.id] = _Order(instruction.id, span, early)
+        return self._orders[instruction.id]
 
     def _early(self, listening: bool) -> _Order | None:
-        """Outside the agent's turn, or ahead of an instruction not yet spoken, it would be said too soon."""
-        order, current = self._prepared, self._current
-        if not listening or not order or order.kept or order is current or len(order.span) > self._room:
+        """Outside the agent's turn, or beside another unspoken instruction, it could be said out of turn."""
+        if not listening or (self._current and not self._current.voiced):
             return None
-        return None if current and not current.voiced else order
+        match [order for order in self._orders.values() if not order.kept]:
+            case [order] if order.may_go_early and len(order.span) <= self._room:
+                return order
+        return None
 
     def _keep(self, order: _Order) -> None:
         if not order.kept:
             order.kept = True
             self._room -= len(order.span)
 
-    def _take_back(self) -> None:
-        if self._current and not self._current.kept:
+    def _take_back_unless(self, wanted: _Order) -> None:
+        if self._current and not self._current.kept and self._current is not wanted:
             self._current, self._retract = None, True

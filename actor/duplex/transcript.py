@@ -42,6 +42,8 @@ class Transcript:
             if self._tokens and len({self._instruction_id, note.instruction_id} - {None}) == 2:
                 said.append(self._close())
             said += self._add(now_s, note.token, note.instruction_id)
+        elif note and self._instruction_id is None:
+            self._instruction_id = note.instruction_id
         if note and note.line != "unknown":
             self._line = note.line
         if not self._tokens:

@@ -1,9 +1,12 @@
 """Performances on a stand-in for the model, whose wish to speak each test decides."""
 
 import asyncio
+import random
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -249,7 +252,8 @@ async def test_replaced_and_withdrawn_spans_leave_the_window(tokenizer: Tokenize
         rig.caller.prepare(instruction := order(number, f"Order {number} latte."), [])
         await rig.run(0.4, agent_speaking=True)
         assert rig.spans == [instruction.text]
-    rig.caller.withdraw(instruction)
+        rig.caller.withdraw(instruction)
+    await rig.run(0.16)
     rig.wish(LINE)
     await rig.run(3)
     assert rig.spans == []
@@ -272,6 +276,44 @@ async def test_an_instruction_spoken_before_its_trigger_is_kept_and_not_repeated
     assert rig.spans == [first.text, second.text]
     assert rig.finals == [(LINE, 1)]
     assert WORD_FOLLOWS not in rig.texts
+
+
+@pytest.mark.parametrize(("agent_goes_on", "instruction_id"), [(True, None), (False, 1)])
+async def test_a_word_in_the_agents_pause_is_an_answer_only_if_its_turn_was_over(
+    tokenizer: Tokenizer, agent_goes_on: bool, instruction_id: int | None
+) -> None:
+    rig = Rig(tokenizer, guided=False)
+    rig.caller.prepare(order(1, "Agree."), [])
+    await rig.run(0.4, agent_speaking=True)
+    rig.wish("Yes")
+    await rig.run(0.4)
+    await rig.run(2, agent_speaking=agent_goes_on)
+    assert rig.finals == [("Yes", instruction_id)]
+
+
+async def test_of_two_waiting_instructions_neither_goes_in_early(tokenizer: Tokenizer) -> None:
+    rig, first, second = Rig(tokenizer, guided=False), order(1, "Agree."), order(2, "Say goodbye.")
+    for instruction, spans in ((first, [first.text]), (second, [])):
+        rig.caller.prepare(instruction, [])
+        await rig.run(0.4, agent_speaking=True)
+        assert rig.spans == spans
+    rig.caller.perform(second, barge_in=False)
+    await rig.run(0.4, agent_speaking=True)
+    assert rig.spans == [second.text]
+
+
+@pytest.mark.parametrize("guided", [True, False])
+@pytest.mark.parametrize("after_s", [0, 1])
+async def test_an_instruction_given_up_after_its_trigger_is_never_said(
+    tokenizer: Tokenizer, guided: bool, after_s: float
+) -> None:
+    rig = Rig(tokenizer, guided, allowance=len(tokenizer.encode(line().text)) + 2)
+    rig.instruct(line())
+    await rig.run(after_s, agent_speaking=True)
+    rig.caller.withdraw(line())
+    await rig.run(4)
+    assert set(rig.texts[4:]) == {PAD}
+    assert rig.caller.ready(line(2))
 
 
 async def test_a_silent_caller_is_urged_once(tokenizer: Tokenizer) -> None:
@@ -319,3 +361,40 @@ async def test_a_stall_gives_late_filler_loses_no_speech_and_is_made_up_in_silen
     ends = [next(utterance.end_s for utterance in rig.said if utterance.final) for rig in (steady, stalled)]
     assert ends[1] - ends[0] == pytest.approx(0.02 * len(late))
     assert stalled.said[-1] == steady.said[-1]
+
+
+@pytest.mark.parametrize("guided", [True, False])
+@pytest.mark.parametrize("seed", range(10))
+async def test_any_order_of_events_leaves_no_stale_span_and_a_true_transcript(
+    tokenizer: Tokenizer, guided: bool, seed: int
+) -> None:
+    dice, rig = random.Random(seed), Rig(tokenizer, guided, allowance=60)
+    prepared: list[Instruction] = []
+    performed = set()
+    for number in range(80):
+        move = dice.choice(["prepare", "perform", "withdraw", "wish", "run", "run", "stall"])
+        if move == "prepare":
+            prepared.append(Instruction(id=number, text=str(number), say="a zebra"))
+            rig.caller.prepare(prepared[-1], [])
+        elif move == "perform" and prepared and (instruction := dice.choice(prepared)).id not in performed:
+            with suppress(WordingError):
+                rig.caller.perform(instruction, barge_in=dice.random() < 0.3)
+                performed.add(instruction.id)
+        elif move == "withdraw" and prepared:
+            rig.caller.withdraw(prepared.pop(dice.randrange(len(prepared))))
+        elif move == "wish":
+            rig.wish(dice.choice(["Yes", LINE]))
+        else:
+            rig.engine.stalled = move == "stall"
+            await rig.run(dice.choice([0.02, 0.1, 0.5, 1]), agent_speaking=dice.random() < 0.6)
+            rig.engine.resume()
+            assert len(rig.caller.columns) - 4 - len(rig.outputs) // 4 <= 60
+    for instruction in prepared:
+        rig.caller.withdraw(instruction)
+    await rig.run(15)
+
+    finals = [said for said in rig.said if said.final]
+    assert {int(text) for text in rig.spans} <= performed | {said.instruction_id for said in finals}
+    assert all(before.end_s <= after.start_s for before, after in pairwise(finals))
+    if guided:
+        assert {(said.text, said.cut_off) for said in finals} <= {("a zebra", False), ("a", True)}
