@@ -26,6 +26,8 @@ class _Line:
     barge_in: bool
     spoken: int = 0
     withdrawn: bool = False
+    stopped_at: int | None = None
+    """The frame that took away its script. A word that was already drawn still comes."""
     dropped: bool = False
 
     @property
@@ -43,7 +45,7 @@ class Guide:
         self._wordings: dict[int, asyncio.Future[str]] = {}
         self._due: deque[_Line] = deque()
         self._line: _Line | None = None
-        self._quiet = 0
+        self._quiet = self._sent = self._seen = 0
 
     def prepare(self, instruction: Instruction, dialogue: Sequence[Utterance]) -> None:
         if not instruction.say and self._wording:
@@ -67,6 +69,7 @@ class Guide:
 
     def steer(self, agent_speaking: bool) -> Steer:
         line = self._line
+        self._sent += 1
         while self._due and self._due[0].withdrawn:
             self._due.popleft()
         if line is None or line.state != "unfinished":
@@ -74,25 +77,30 @@ class Guide:
                 return Steer()
             self._line, self._quiet = self._due.popleft(), 0
             return Steer(script=self._line.script, urge=self._line.barge_in)
+        if line.stopped_at:
+            return Steer()
         if line.withdrawn:
-            return self._drop(line)
+            return self._stop(line)
         if self._quiet < (_BARGING_PATIENCE_FRAMES if line.barge_in else _PATIENCE_FRAMES):
             return Steer()
         if line.barge_in or not agent_speaking:
             self._quiet = 0
             return Steer(urge=True)
-        return self._drop(line) if line.spoken else Steer()
+        return self._stop(line) if line.spoken else Steer()
 
     def observe(self, text: int, piece: Piece | None, agent_speaking: bool) -> Note:
         line = self._line
         self._quiet = 0 if piece else self._quiet + 1
-        if line and piece and piece.instruction_id == line.script[0].instruction_id:
+        self._seen += 1
+        if line and piece:
             line.spoken += 1
+        elif line and line.stopped_at and self._seen >= line.stopped_at:
+            line.dropped = True
         state = line.state if line and line.spoken else "unknown"
         return Note(piece.token, piece.instruction_id, state) if piece else Note(None, None, state)
 
-    def _drop(self, line: _Line) -> Steer:
-        line.dropped, self._quiet = True, 0
+    def _stop(self, line: _Line) -> Steer:
+        line.stopped_at, self._quiet = self._sent, 0
         return Steer(script=())
 
     def _script(self, instruction: Instruction) -> tuple[Piece, ...]:
