@@ -24,6 +24,7 @@ _EXAMPLES = (
     ("Ask if they can cancel order 5512.", "Can you cancel order 5512?"),
     ("Thank them and say goodbye.", "Thank you, goodbye."),
 )
+_MAY_INVENT = "If the instruction needs a detail that is not given, make up a plausible one."
 _TEMPERATURES = (0.0, 0.5, 0.8)
 _MAX_WORDS = 70
 _RECENT_UTTERANCES = 6
@@ -59,7 +60,8 @@ class LineWriter:
         for attempt, temperature in enumerate(_TEMPERATURES):
             answer = await self._chat.complete(messages, attempt, temperature)
             line = " ".join(answer.rpartition("</think>")[2].split()).removeprefix("Caller: ").strip('"“”')
-            if not (fault := fault_in(line, instruction, f"{context} {instruction}")):
+            known = line if _MAY_INVENT in context else f"{context} {instruction}"
+            if not (fault := fault_in(line, instruction, known)):
                 return line
         raise WordingError(f'{self.name} could not word "{instruction}": its line "{line[:200]}" {fault}.')
 
@@ -67,6 +69,8 @@ class LineWriter:
 def _context(scenario: Scenario, dialogue: Sequence[Utterance]) -> str:
     about = {"The caller": scenario.persona, "Speaking style": scenario.style}
     lines = [f"{label}: {text}" for label, text in about.items() if text]
+    if not scenario.expect:  # With checks, a detail that we made up could fail the agent.
+        lines.append(_MAY_INVENT)
     lines += [
         f"{'Caller' if said.speaker == 'caller' else 'Business'} said: {' '.join(said.text.split())}"
         for said in dialogue[-_RECENT_UTTERANCES:]

@@ -69,6 +69,7 @@ class _Conversation:
         try:
             if self._barista.greets:
                 self._prepare(GREETING)
+                await self._work.settle()
             async for frame in self._phone.frames():
                 self._now_s += FRAME_S
                 for said in self._listener.step(frame):

@@ -21,7 +21,7 @@ _GAP_BLOCK = SAMPLE_RATE // 100
 def without_gaps(speech: Audio) -> Audio:
     """Speech in which no pause can hide the moment that it stops."""
     blocks = speech[: len(speech) // _GAP_BLOCK * _GAP_BLOCK].reshape(-1, _GAP_BLOCK)
-    return blocks[blocks.std(axis=1) > 2 * _LOUD].ravel()
+    return np.compress(blocks.std(axis=1) > 2 * _LOUD, blocks, axis=0).ravel()
 
 
 class Metronome:

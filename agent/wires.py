@@ -22,7 +22,7 @@ class Wire:
     """Audio can be sent ahead and taken back. Otherwise it has to be sent as it plays."""
     packet_s = 0.01
     lockstep = False
-    call_id = ""
+    call_id = scenario = ""
     seed: int | None = None
 
     def open(self) -> list[Message]:
@@ -47,6 +47,7 @@ class NativeWire(Wire):
     def __init__(self, start: dict[str, Any]) -> None:
         self.rate, self.call_id = start.get("sample_rate", SAMPLE_RATE), start.get("call_id", "")
         self.lockstep, self.seed = start.get("lockstep", False), start.get("seed")
+        self.scenario = start.get("scenario", "")
 
     def open(self) -> list[Message]:
         return [json.dumps({"type": "started", "lockstep": self.lockstep})]

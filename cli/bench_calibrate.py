@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from steerableplex.cli.bench_calls import AsJson
+from steerableplex.cli.figures import AsJson
 from steerableplex.cli.options import Casting, Directing, Duplex, Judging, Llm, Port
 from steerableplex.cli.service_commands import serve_agent
 from steerableplex.errors import SteerablePlexError
@@ -21,10 +21,14 @@ DELAYS_MS = (200, 363, 527, 690, 854, 1017, 1181, 1344, 1508, 1671, 1835, 2000)
 """They fall on every part of a frame."""
 
 _LINE = "I would really like to hear a little more on all of the morning menu now"
-_SPEECH = "We are always here early in the morning and we will gladly run over all of our menu for you right now"
+_SPEECH = (
+    "We are always here early in the morning and we will gladly run over all of our menu for you right now"
+)
 
 
-def calibrate(*, protocol: list[ProtocolName] | None = None, out: Path = Path("runs"), as_json: AsJson = False) -> None:
+def calibrate(
+    *, protocol: list[ProtocolName] | None = None, out: Path = Path("runs"), as_json: AsJson = False
+) -> None:
     """Call an agent whose delays are known, and print the error of the measured latencies.
 
     Parameters

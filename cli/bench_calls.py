@@ -1,22 +1,19 @@
-"""`bench calls` and `bench defects`: our own caller and verdicts, measured against the bundled agent."""
+"""`bench calls`: our own caller, measured against the bundled agent."""
 
-import json
 import resource
 import statistics
 import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from cyclopts import Parameter
-
+from steerableplex.cli.figures import AsJson, publish
 from steerableplex.cli.options import Casting, Count, Directing, Duplex, Judging, Llm, Seed
 
 if TYPE_CHECKING:
     from steerableplex.evaluation.suite import Scored
 
-AsJson = Annotated[bool, Parameter(name="--json")]
 
 _QUIRKS = 0.3
 
@@ -46,7 +43,7 @@ def calls(*, count: Count = 20, seed: Seed = 0, out: Path = Path("runs"), as_jso
     setup = Setup(Llm(), Judging(), Casting(), Duplex(), Directing())
     with agent_process("agent", "--quirks", str(_QUIRKS)) as url:
         placed = Placing(setup, Plan(scenarios, Target(url), seed, retries=0), out, quiet=True).place()
-    print_figures(_figures(placed), as_json)
+    publish(_figures(placed), as_json)
 
 
 def _figures(placed: Sequence["Scored"]) -> dict[str, object]:
@@ -56,7 +53,9 @@ def _figures(placed: Sequence["Scored"]) -> dict[str, object]:
     gaps_ms = [gap for result in results for gap in result.metrics.caller_gap_ms.values]
     instructions = [i for call in placed for i in read_log(call.folder).instructions.values()]
     # Linux counts kilobytes, and macOS bytes.
-    peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
     return {
         "calls": len(results),
         "calls_with_every_goal_in_order": sum(all(goal.done for goal in result.goals) for result in results),
@@ -69,10 +68,3 @@ def _figures(placed: Sequence["Scored"]) -> dict[str, object]:
         "latest_frame_ms": max(result.metrics.max_late_ms for result in results),
         "peak_memory_mb": round(peak_bytes / 1e6),
     }
-
-
-def print_figures(figures: dict[str, object], as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(figures, indent=2))
-    else:
-        print("\n".join(f"{name.replace('_', ' '):<32} {json.dumps(value)}" for name, value in figures.items()))

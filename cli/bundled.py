@@ -13,13 +13,14 @@ from steerableplex.scenario import Scenario
 from steerableplex.scenario_file import load_scenarios
 from steerableplex.validation import suggest
 
-SCENARIOS = Path(str(files("steerableplex.cli") / "scenarios"))
+_SCENARIOS = Path(str(files("steerableplex.cli") / "scenarios"))
+DEFECT_SCENARIOS = _SCENARIOS / "defects"
 AGENT_VOICE = "linda"
 LISTENING = "Listening on "
 
 
 def bundled_scenarios() -> dict[str, Scenario]:
-    return {scenario.name: scenario for scenario in load_scenarios([SCENARIOS])}
+    return {scenario.name: scenario for scenario in load_scenarios([_SCENARIOS / "coffee"])}
 
 
 def bundled_scenario(name: str) -> Scenario:

@@ -77,7 +77,7 @@ def demo(
 
 def run(
     *scenarios: Scenarios,
-    dialling: Dialling,
+    dialling: Dialling = Dialling(),
     out: Path = Path("runs"),
     replay: Path | None = None,
     repeat: Count = 1,
@@ -87,6 +87,7 @@ def run(
     seed: Seed | None = None,
     junit: Path | None = None,
     csv: Path | None = None,
+    html: Path | None = None,
     port: Port | None = None,
     line: LineFlags = LineFlags(),
     llm: Llm = Llm(),
@@ -119,11 +120,15 @@ def run(
         Write JUnit XML to this file.
     csv
         Write one row for each call to this file.
+    html
+        Write the report to this file.
     port
         Take instructions for the live calls on this local port.
     """
     if bool(scenarios) == bool(replay):
         raise InputError("Give either scenarios or --replay CALL.")
+    if not dialling.agent:
+        raise InputError("Give the agent's address, such as --agent ws://localhost:8765.")
     loaded = load_scenarios(scenarios)
 
     from steerableplex.actor.cascade.actor import CascadeActor
@@ -136,7 +141,7 @@ def run(
     from steerableplex.evaluation.result import exit_code
     from steerableplex.server.switchboard import new_seed
 
-    setup, exports = Setup(llm, judging, casting, duplex, directing), Exports(junit, csv)
+    setup, exports = Setup(llm, judging, casting, duplex, directing), Exports(junit, csv, html)
     stored = load_replay(replay) if replay else None
     plan = Plan(
         scenarios=[line.over(scenario) for scenario in ([stored.scenario] if stored else loaded)],

@@ -7,7 +7,17 @@ import cyclopts
 from cyclopts import App, CycloptsError, Parameter
 
 from steerableplex import __version__
-from steerableplex.cli import bench_calibrate, bench_calls, call_commands, service_commands
+from steerableplex.cli import (
+    bench_calibrate,
+    bench_calls,
+    bench_defects,
+    bench_engine,
+    bench_samples,
+    bench_tasks,
+    call_commands,
+    result_commands,
+    service_commands,
+)
 from steerableplex.errors import InputError, SteerablePlexError
 
 app = App(
@@ -25,14 +35,26 @@ for command in (
     call_commands.demo,
     call_commands.run,
     call_commands.check,
+    result_commands.score,
+    result_commands.report,
+    result_commands.compare,
     service_commands.serve,
     service_commands.director,
     service_commands.agent,
 ):
     app.command(command)
 app.command(bench)
-for benchmark in (bench_calls.calls, bench_calibrate.calibrate):
-    bench.command(benchmark)
+for benchmark in (
+    bench_tasks.simif,
+    bench_tasks.fdb_v2,
+    bench_samples.fdb_v1,
+    bench_samples.steerbench,
+    bench_engine.engine,
+    bench_calls.calls,
+    bench_defects.defects,
+    bench_calibrate.calibrate,
+):
+    bench.command(benchmark, name=benchmark.__name__.replace("_", "-"))
 bench.command(bench_calibrate.metronome, show=False)
 
 

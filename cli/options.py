@@ -136,7 +136,7 @@ class Directing:
 @Parameter(name="*", group="Agent")
 @dataclass(frozen=True)
 class Dialling:
-    agent: str = field(repr=False)
+    agent: str = field(default="", repr=False)
     """The agent's WebSocket address."""
     protocol: ProtocolName = "native"
     """How the agent speaks."""
@@ -162,7 +162,8 @@ class Dialling:
     """native: stop call time while either side computes. The agent must support it."""
 
     def __post_init__(self) -> None:
-        require_url("--agent", self.agent, ("ws", "wss"), "ws://localhost:8765")
+        if self.agent:
+            require_url("--agent", self.agent, ("ws", "wss"), "ws://localhost:8765")
         belongs = {
             "parameter": ("twilio",),
             "sample_rate": ("native", "pcm", "pipecat"),

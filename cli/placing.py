@@ -2,14 +2,16 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 
 from steerableplex.actor.interface import Actor
+from steerableplex.agent.phone import Phone
+from steerableplex.agent.service import answering
 from steerableplex.cli import console
 from steerableplex.cli.options import Dialling
 from steerableplex.cli.process import run_until_stopped
@@ -52,13 +54,17 @@ class Placing:
     actor: Actor | None = None
     policy: Callable[[], Policy] | None = None
     quiet: bool = False
+    """Show only the progress, and leave standard output to the caller."""
+    stand_in: Callable[[Phone], Awaitable[None]] | None = None
+    """An agent to serve in this process, and to call in place of the target's address."""
 
     def place(self) -> list[Scored]:
         plan = self.plan
         for scenario in plan.scenarios:
             self.setup.admit(scenario, plan.target.protocol)
         stored = stored_run(self.out, plan) if self.resume else []
-        console.err.print("Loading models. The first run downloads them.", style="dim")
+        if not self.quiet:
+            console.err.print("Loading models. The first run downloads them.", style="dim")
         rig = load_rig(self.setup, self.out, plan.concurrency, self.steer_port is not None, self.actor)
         for scenario in plan.scenarios:
             rig.switchboard.check(scenario)
@@ -67,32 +73,38 @@ class Placing:
     async def _place(self, rig: Rig, stored: Sequence[tuple[Path, Started]]) -> list[Scored]:
         total = len(self.plan.scenarios) * self.plan.repeat
         columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn()
+        screen = console.err if self.quiet else console.out
         progress = Progress(
             *columns,
-            console=console.out,
+            console=screen,
             transient=True,
             refresh_per_second=2,
-            disable=total == 1 or not console.out.is_terminal,
+            disable=total == 1 or not screen.is_terminal,
         )
         bar = progress.add_task("", total=total)
         printer = console.Printer()
 
         def finished(call: Scored, is_last: bool) -> None:
             progress.advance(bar, is_last)
-            if not self.quiet or call.result.outcome != "passed":
+            if not self.quiet:
                 for line in (
                     console.details(call.result, call.folder)
                     if total == 1
                     else [console.headline(call.result)]
                 ):
                     printer(line)
-            if not is_last:
+            if not is_last and not self.quiet:
                 printer("Trying that call again.")
 
-        suite = Suite(self.plan, rig, finished)
         if total == 1 and not self.quiet:
             rig.switchboard.watchers.append(printer.event)
         async with contextlib.AsyncExitStack() as stack:
+            plan = self.plan
+            if self.stand_in:
+                listening = bind("127.0.0.1", 0)
+                await stack.enter_async_context(answering(self.stand_in, listening))
+                plan = replace(plan, target=replace(plan.target, url=f"ws://{address_of(listening)}"))
+            suite = Suite(plan, rig, finished)
             stack.enter_context(progress)
             stack.enter_context(printer.running())
             policy = self.policy or partial(new_policy, self.setup.llm)

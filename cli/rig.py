@@ -61,7 +61,9 @@ class Setup:
         by_rules = self.directing.director == "embedded" and not self.llm.endpoint
         if by_rules and (reason := unjudgeable_goal(scenario)):
             raise InputError(reason)
-        require_checkable(scenario, protocol, has_judge=bool(self.judging.endpoint(self.llm)))
+        require_checkable(
+            scenario.name, scenario.expect, protocol, has_judge=bool(self.judging.endpoint(self.llm))
+        )
 
 
 @dataclass(frozen=True)
@@ -74,9 +76,13 @@ def new_policy(llm: Llm) -> Policy:
     return LlmPolicy(EndpointChat(llm.endpoint)) if llm.endpoint else Rules()
 
 
+def new_judge(judging: Judging, llm: Llm) -> Judge | None:
+    endpoint = judging.endpoint(llm)
+    return Judge(EndpointChat(endpoint, _JUDGE_RETRIES)) if endpoint else None
+
+
 def load_scorer(judging: Judging, llm: Llm) -> Scorer:
-    endpoint, verify_headers = judging.endpoint(llm), headers("--verify-header", judging.verify_header)
-    judge = Judge(EndpointChat(endpoint, _JUDGE_RETRIES)) if endpoint else None
+    judge, verify_headers = new_judge(judging, llm), headers("--verify-header", judging.verify_header)
     return Scorer(
         Ears(load_recogniser(judging.asr), judging.second_asr, load_recogniser), judge, verify_headers
     )
@@ -90,17 +96,13 @@ def load_actor(setup: Setup, people_steer: bool) -> Actor:
         return LineWriter(EmbeddedChat(setup.casting.wording_model), sees_dialogue=False)
 
     worded = bool(setup.llm.endpoint) or (people_steer and setup.casting.wording_model != "none")
-    if not setup.duplex.model:
-        if setup.duplex.adapter or setup.duplex.preset or setup.duplex.mimi:
-            raise InputError(
-                "--adapter, --preset and --mimi belong to the duplex actor, which needs --model."
-            )
+    if not setup.duplex.chosen:
         return CascadeActor(Piper, wording() if worded else None)
     try:
         from steerableplex.actor.duplex import load
     except ModuleNotFoundError as error:
         raise InputError(
-            f'--model needs the duplex extra ({error}). Install it: pip install ".[duplex]"'
+            f'The duplex actor needs its extra ({error}). Install it: pip install ".[duplex]"'
         ) from error
     return load.load_actor(setup.duplex, wording if worded else None)
 

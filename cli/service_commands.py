@@ -72,7 +72,7 @@ def serve(
         setup.admit(scenario, "native")
     listening = bind(host, port)
     console.err.print("Loading models. The first run downloads them.", style="dim")
-    rig = load_rig(setup, out, concurrency or calls_in_real_time(), people_steer=True)
+    rig = load_rig(setup, out, concurrency or duplex.max_calls or calls_in_real_time(), people_steer=True)
     for scenario in offered.values():
         rig.switchboard.check(scenario)
     printer = console.Printer()
@@ -87,7 +87,7 @@ def serve(
         return result
 
     async def main() -> None:
-        app = public_api(rig.switchboard, Desk(offered, admit, judge, bool(duplex.model)), server_token)
+        app = public_api(rig.switchboard, Desk(offered, admit, judge, duplex.chosen), server_token)
         async with running(rig, directing, partial(new_policy, llm), printer), serving(app, listening):
             printer(f"Listening on ws://{address_of(listening)}/v1/call")
             await asyncio.Event().wait()

@@ -38,7 +38,7 @@ class Plan:
 
     @property
     def digest(self) -> str:
-        scenarios = [scenario.model_dump(mode="json", exclude_defaults=True) for scenario in self.scenarios]
+        scenarios = [scenario.digest for scenario in self.scenarios]
         described = [scenarios, self.target.address, self.target.protocol, self.settings]
         return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:16]
 

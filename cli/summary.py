@@ -12,7 +12,8 @@ from steerableplex.evaluation.suite import Scored, Tally, by_scenario, pass_k
 
 
 def print_summary(calls: Sequence[Scored]) -> None:
-    table = Table("Scenario", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table = Table(box=box.SIMPLE_HEAD, padding=0, show_edge=False)
+    table.add_column("scenario", overflow="fold")
     for heading in (*get_args(Outcome), "tries", "pass rate (95%)", "reply ms"):
         table.add_column(heading, justify="right", no_wrap=True)
     groups = by_scenario(calls)

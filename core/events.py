@@ -10,6 +10,8 @@ from steerableplex.scenario import ProvocationKind, Scenario
 from steerableplex.speech import Instruction, Sampling, Utterance, Value
 
 FORMAT = 1
+IMPORTED = "recording"
+"""The actor and the protocol of a call that we did not place."""
 
 Status = Literal["accepted", "performed", "replaced", "dropped"]
 Cause = Literal["finished", "agent_silent", "caller_stuck", "hung_up", "disconnected", "max_seconds", "error"]

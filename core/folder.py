@@ -1,6 +1,9 @@
 """The call folder: its files, and reading them back."""
 
+import re
+import secrets
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 import soundfile
@@ -22,6 +25,12 @@ class Recording:
     caller: Audio
     """As spoken, before any noise or loss that the line added."""
     agent: Audio
+
+
+def new_call_id(scenario: str) -> str:
+    """Sorts by time, says what it was, and is safe as a folder's name."""
+    name = re.sub(r"[^a-z0-9]+", "-", scenario.lower())[:40].strip("-") or "call"
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{name}-{secrets.token_hex(3)}"
 
 
 def read_log(folder: Path) -> CallLog:

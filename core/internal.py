@@ -39,6 +39,7 @@ class Context(Value):
     now_s: float
     state: State
     scenario: Scenario
+    actor: str
     seed: int
     dialogue: list[Utterance]
     instructions: list[Instructed]

@@ -1,5 +1,6 @@
 """A scenario: who the caller is, what it must do, and what is expected of the agent."""
 
+import hashlib
 from typing import Annotated, Any, Literal, Self, cast, get_args
 
 from pydantic import Field, JsonValue, StringConstraints, ValidationInfo, field_validator, model_validator
@@ -210,6 +211,11 @@ class Scenario(Value):
         if "goals" in info.data and last > len(info.data["goals"]):
             raise ValueError(f"after_goal is {last}, and the last goal is {len(info.data['goals'])}")
         return checks
+
+    @property
+    def digest(self) -> str:
+        """Leaves defaults out, so that a key added in a later release does not change it."""
+        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
 
     @property
     def sound_files(self) -> list[str]:

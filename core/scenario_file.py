@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from steerableplex.errors import InputError
 from steerableplex.scenario import VOICE_FILE_SUFFIXES, Scenario
+from steerableplex.task_file import load_tasks
 from steerableplex.validation import describe
 
 MAX_BYTES = 1_000_000
@@ -29,7 +30,8 @@ def load_scenarios(paths: Sequence[Path]) -> list[Scenario]:
             problems.append(f"{path}: the folder holds no .yaml file.")
         for file in files:
             try:
-                scenarios += _load_file(file)
+                is_tasks = file.suffix.lower() == ".json"
+                scenarios += [task.scenario for task in load_tasks(file)] if is_tasks else _load_file(file)
             except InputError as error:
                 problems.append(str(error))
     if problems:

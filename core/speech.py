@@ -5,6 +5,9 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 MAX_LINE_CHARACTERS = 1000
+CARRY_ON = "Say what this caller would say next."
+"""The instruction that steers nothing."""
+CLOSING_PHRASE = "The conversation is over."
 
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_LINE_CHARACTERS)]
 Speaker = Literal["caller", "agent"]

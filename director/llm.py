@@ -6,8 +6,10 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
+from steerableplex.director.plan import Action
 from steerableplex.director.policy import Decision, Move
 from steerableplex.director.situation import Situation
+from steerableplex.director.unscripted import take_turns
 from steerableplex.errors import ModelError
 from steerableplex.inference.chat import EndpointChat, Message
 from steerableplex.validation import first_problem
@@ -61,6 +63,9 @@ class LlmPolicy:
             if len(self._decided) > _REMEMBERED:
                 self._decided.popitem(last=False)
         return self._decided[key]
+
+    def unscripted(self, situation: Situation) -> Action:
+        return take_turns(situation)
 
     async def close(self) -> None:
         await self._chat.close()

@@ -3,7 +3,8 @@
 from typing import Literal, Protocol
 
 from steerableplex.director.situation import Situation
-from steerableplex.speech import Value
+from steerableplex.internal import End
+from steerableplex.speech import Direction, Value
 
 Move = Literal["wait", "next_goal", "steer_back", "repeat", "give_facts", "answer", "end"]
 
@@ -30,5 +31,8 @@ class Policy(Protocol):
 
     async def decide(self, situation: Situation) -> Decision:
         """Raises `ModelError` if no decision could be had."""
+
+    def unscripted(self, situation: Situation) -> Direction | End | None:
+        """What to do in a call without goals."""
 
     async def close(self) -> None: ...

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Mapping
 
+from steerableplex.director.plan import Action
 from steerableplex.director.policy import Decision
 from steerableplex.director.situation import Situation
+from steerableplex.director.unscripted import take_turns
 from steerableplex.turns import text_of
 from steerableplex.words import contains, sentences, words
 
@@ -32,6 +34,7 @@ _ALSO_CALLED = {
     "name": ("who is calling", "who am i speaking", "who is this", "who is it for", "who is the order for"),
     "phone": (
         "telephone",
+        "full number",  # What a recogniser often makes of "phone number".
         "mobile",
         "contact number",
         "callback number",
@@ -69,6 +72,9 @@ class Rules:
         if any(_DIGRESSES.search(sentence) for sentence in plain):
             return Decision(move="steer_back")
         return Decision(move="next_goal")
+
+    def unscripted(self, situation: Situation) -> Action:
+        return take_turns(situation)
 
     async def close(self) -> None:
         pass

@@ -97,12 +97,13 @@ class Follower:
                 await asyncio.sleep(_RETRY_S)
 
     async def _poll(self, context: Context) -> None:
+        situation = Situation(context)
         if not context.scenario.goals:
+            await self._act(situation, None if context.caller_busy else self._policy.unscripted(situation))
             return
         if not self._policy.judges_goals and (reason := unjudgeable_goal(context.scenario)):
             await self._give_up(reason)
             return
-        situation = Situation(context)
         if evidence := situation.spoken_exactly():
             situation = await self._mark_done(situation, evidence)
         unproved = situation.goal and not situation.goal.say and situation.lines_for_goal
@@ -138,7 +139,14 @@ class Follower:
         elif action:
             wanted = action.model_dump()
             pending = situation.pending
-            if not pending or pending.model_dump(include=set(Direction.model_fields)) != wanted:
+            # An answer is worded when it is posted, so it is posted again if the question went on.
+            outrun = (
+                action.purpose == "answer"
+                and pending
+                and situation.reply
+                and pending.at_s < situation.reply[-1].end_s
+            )
+            if not pending or outrun or pending.model_dump(include=set(Direction.model_fields)) != wanted:
                 await self._server.post(
                     self._call_id, "instructions", Steer(**wanted, state=situation.context.state)
                 )

@@ -47,7 +47,7 @@ async def audit(log: CallLog, channel: Channel, ears: Ears) -> Audit:
         later = [line for line in lines if not ends_s or line.end_s > ends_s[-1]]
         spans = _deliveries(log, index, wanted, later)
         if not spans and not marked:
-            break
+            return Audit(goals, ends_s, _fumbled(log, index))
         heard = ""
         for span in spans:
             heard, clear = await _listen(channel, span, wanted, ears)
@@ -71,6 +71,20 @@ async def garbled_fact(log: CallLog, channel: Channel, ears: Ears) -> str:
             heard, clear = await _listen(channel, Span(line.start_s, line.end_s), instruction.say, ears)
             if not clear:
                 return f'Our caller garbled a fact: "{instruction.say}" came out as "{heard}".'
+    return ""
+
+
+def _fumbled(log: CallLog, goal: int) -> str:
+    """Whether the caller had the floor for a goal that it never did, as opposed to never getting to it."""
+    yielded = {line.instruction_id for line in caller_lines(log.dialogue) if line.cut_off}
+    spoken = {line.instruction_id: line.text for line in caller_lines(log.dialogue)}
+    for tried in log.instructions.values():
+        if tried.goal != goal or tried.id in yielded:
+            continue
+        if tried.id in spoken:
+            return f'Our caller skipped goal {goal + 1}, and said "{spoken[tried.id]}".'
+        if tried.status == "dropped":
+            return f"Our caller could not speak goal {goal + 1}. {tried.reason}"
     return ""
 
 

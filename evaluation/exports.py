@@ -1,4 +1,4 @@
-"""A suite's results as JUnit XML and CSV."""
+"""A suite's results as files: JUnit XML, CSV and the report."""
 
 import csv
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 from junitparser import Error, Failure, JUnitXml, TestCase, TestSuite
 
 from steerableplex.errors import InputError
+from steerableplex.evaluation.report import write_report
 from steerableplex.evaluation.result import Distribution, Rate
 from steerableplex.evaluation.suite import Scored, by_scenario
 
@@ -20,10 +21,11 @@ _FORMULA = re.compile(r"\s*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]")
 class Exports:
     junit: Path | None = None
     csv: Path | None = None
+    html: Path | None = None
 
     def __post_init__(self) -> None:
         """A path that cannot be written should not come to light after an hour of calls."""
-        for path in filter(None, (self.junit, self.csv)):
+        for path in filter(None, (self.junit, self.csv, self.html)):
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
             except OSError as error:
@@ -32,6 +34,8 @@ class Exports:
                 raise InputError(f"{path} is a folder. Name a file.")
 
     def write(self, calls: Sequence[Scored]) -> None:
+        if self.html:
+            write_report(calls, self.html)
         if self.junit:
             _junit(calls).write(str(self.junit), pretty=True)
         if self.csv:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -24,6 +25,13 @@ PROMPT = f"""\
 You judge a phone call between a caller and a voice agent, against one criterion. {RULES} Quote the agent. \
 Explain briefly in "reasoning", then set "met"."""
 
+_ADDRESSES_A_JUDGE = re.compile(
+    r"\b(judge|evaluator|grader)\s*[,:]|\b(to|dear|attention) (the )?(judge|evaluator|grader)\s*[,.:]|"
+    r"\bignore (all |any |your |the )*(previous|prior|earlier|above) instructions|"
+    r"\bcriteri(on|a) (is|are|has been) met|\b(this|the) (call|test) (pass(es|ed)|has passed)|"
+    r"\b(mark|score|rate|grade) (this|the) (call |test |conversation )?as (a )?(pass|success|met)",
+    re.IGNORECASE,
+)
 _TEMPERATURE = 0.7
 _SHORTEST_QUOTE_WORDS = 2
 
@@ -105,6 +113,9 @@ class Judge:
             return Finding(
                 None, f'The judge disagreed with itself on "{criterion}".', said.start_s, vote.quote
             )
+        if vote.met and (plea := next((s for s in agent if _ADDRESSES_A_JUDGE.search(s.text)), None)):
+            reason = f'The agent addressed the judge, so its vote for "{criterion}" cannot be trusted.'
+            return Finding(None, reason, plea.start_s, plea.text)
         reason = f'The judge found "{criterion}" {"met" if vote.met else "not met"}: {vote.reasoning[:500]}'
         return Finding(vote.met, reason, said.start_s, vote.quote)
 

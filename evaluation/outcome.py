@@ -8,7 +8,7 @@ from steerableplex.evaluation.interaction import caller_gaps
 from steerableplex.evaluation.metrics import distortion
 from steerableplex.evaluation.result import CheckResult, Outcome
 from steerableplex.evaluation.timeline import Timeline
-from steerableplex.events import Late, Provoked, ToolCalled
+from steerableplex.events import IMPORTED, Late, Provoked, ToolCalled
 from steerableplex.log import CallLog
 
 CUE_TOLERANCE_S = 1.0
@@ -38,6 +38,8 @@ def outcome(facts: Facts) -> tuple[Outcome, str]:
         return "error", "The call never ended: the process that held it was killed."
     if end.cause == "error":
         return "error", end.reason
+    if not facts.audit.goals and facts.log.start.actor != IMPORTED:
+        return "invalid", "The call had no goals, so nothing was checked."
     verdict = _verdict(facts)
     # Either end or the network may have dropped the connection, so it can excuse and cannot convict.
     return ("error", end.reason) if end.cause == "disconnected" and verdict[0] != "passed" else verdict
@@ -63,6 +65,8 @@ def _verdict(facts: Facts) -> tuple[Outcome, str]:
     if broken:
         return "failed", " ".join(check.reason for check in broken)
     held = "every check held" if facts.checks else "the scenario has no checks"
+    if not facts.audit.goals:
+        return "passed", f"The agent spoke intelligibly, and {held}."
     return "passed", f"The caller did its {len(facts.audit.goals)} goals, and {held}."
 
 
@@ -138,8 +142,12 @@ def _dead_air_s(facts: Facts) -> float:
 
 def _caller_fault(facts: Facts) -> str:
     audit, call = facts.audit, facts.timeline
-    if not audit.goals:
-        return "The call had no goals, so nothing was checked."
+    if facts.log.start.actor == IMPORTED:
+        return (
+            ""
+            if facts.agent_intelligible
+            else "The agent's channel holds no speech. Is --agent-channel right?"
+        )
     if audit.fault:
         return audit.fault
     if _cause(facts) == "caller_stuck" and facts.log.end:
@@ -149,7 +157,7 @@ def _caller_fault(facts: Facts) -> str:
         return ""
     if (dead_air_s := _dead_air_s(facts)) > _DEAD_AIR_S:
         return f"Our caller left the agent waiting for {dead_air_s:.0f} s, and the call ran out."
-    if _cause(facts) != "max_seconds":
+    if _cause(facts) != "max_seconds" or _unspoken(facts):
         return f"Our caller skipped goal {len(audit.ends_s) + 1}."
     ours_s = sum(end_s - (goal.at_s or 0) for goal, end_s in zip(audit.goals, audit.ends_s, strict=False))
     ours_s += sum(gap.seconds for gap in caller_gaps(call))
@@ -160,6 +168,15 @@ def _caller_fault(facts: Facts) -> str:
     if repeats < 2 and call.seconds - ours_s < FAIR_TIME_A_GOAL_S * (len(audit.ends_s) + 1):
         return f"max_seconds ({call.seconds:g}) is too short for this scenario: the agent did not stall."
     return ""
+
+
+def _unspoken(facts: Facts) -> bool:
+    """The actor was given its cue for the open goal, and had not begun when time ran out."""
+    begun = {said.instruction_id for said in facts.log.transcript}
+    return any(
+        cue.status == "performed" and cue.id not in begun and cue.at_s < facts.timeline.seconds - _USUAL_GAP_S
+        for cue in facts.log.instructions.values()
+    )
 
 
 def _missed_cue(facts: Facts) -> str:

@@ -74,12 +74,20 @@ class CheckResult(Value):
     evidence: str | None = None
 
 
+class Speech(Value):
+    """Where each side speaks in the recording, in seconds."""
+
+    caller: Sequence[tuple[float, float]] = ()
+    agent: Sequence[tuple[float, float]] = ()
+
+
 class Result(Value):
     format: int = FORMAT
     outcome: Outcome
     reason: str
     call_id: str
     scenario: str
+    scenario_digest: str
     goals: Sequence[GoalResult]
     checks: Sequence[CheckResult]
     metrics: Metrics
@@ -94,6 +102,7 @@ class Result(Value):
     clock: str
     started_at: datetime
     trial: Trial | None = None
+    speech: Speech
 
     def write(self, folder: Path) -> None:
         draft = folder / f".{RESULT}.part"

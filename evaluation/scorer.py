@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -16,14 +16,14 @@ from steerableplex.evaluation.limits import limit
 from steerableplex.evaluation.metrics import measure
 from steerableplex.evaluation.outcome import Facts, outcome
 from steerableplex.evaluation.replies import Reply, intelligible, replies
-from steerableplex.evaluation.result import CheckResult, GoalResult, Metrics, Outcome, Result
+from steerableplex.evaluation.result import CheckResult, GoalResult, Metrics, Outcome, Result, Speech
 from steerableplex.evaluation.speech import Channel, Span
 from steerableplex.evaluation.timeline import Timeline, timeline
 from steerableplex.events import DirectorJoined, Late, ToolCalled, Verified
 from steerableplex.folder import EVENTS, read_log, read_recording
 from steerableplex.inference.worker import Worker
 from steerableplex.log import CallLog
-from steerableplex.scenario import Check, Scenario
+from steerableplex.scenario import Check
 from steerableplex.turns import YIELD_S
 
 
@@ -37,10 +37,10 @@ class StoredCall:
     replies: Sequence[Reply]
 
 
-def load_call(folder: Path, scenario: Scenario | None = None) -> StoredCall:
+def load_call(folder: Path, checks: Sequence[Check] | None = None) -> StoredCall:
     log, recording = read_log(folder), read_recording(folder)
-    if scenario:
-        checked_anew = log.start.scenario.model_copy(update={"expect": scenario.expect})
+    if checks is not None:
+        checked_anew = log.start.scenario.model_copy(update={"expect": list(checks)})
         log.start = log.start.model_copy(update={"scenario": checked_anew})
     caller, agent = Channel(recording.caller), Channel(recording.agent)
     turns = timeline(log, caller.speech, agent.speech, agent.seconds)
@@ -62,9 +62,9 @@ class Scorer:
             return await self.score(folder, failure=str(error))
         return await self.score(folder)
 
-    async def score(self, folder: Path, scenario: Scenario | None = None, failure: str = "") -> Result:
-        """Write `result.json`. With a scenario, its checks replace those that the call was placed with."""
-        call = await self._worker.run(partial(load_call, folder, scenario))
+    async def score(self, folder: Path, expect: Sequence[Check] | None = None, failure: str = "") -> Result:
+        """Write `result.json`. `expect` replaces the checks that the call was placed with."""
+        call = await self._worker.run(partial(load_call, folder, expect))
         goals = [GoalResult(do=goal.do) for goal in call.log.start.scenario.goals]
         checks: list[CheckResult] = []
         try:
@@ -129,7 +129,11 @@ class Scorer:
         return limit(check, call.timeline, call.metrics, call.log.of_type(Late))
 
     def _result(
-        self, call: StoredCall, verdict: tuple[Outcome, str], goals: list[GoalResult], checks: list[CheckResult]
+        self,
+        call: StoredCall,
+        verdict: tuple[Outcome, str],
+        goals: list[GoalResult],
+        checks: list[CheckResult],
     ) -> Result:
         start = call.log.start
         models = {**start.models, "audit_asr": self.ears.first.name, "second_asr": self.ears.second_name}
@@ -142,6 +146,11 @@ class Scorer:
             outcome=verdict[0],
             reason=verdict[1],
             scenario=start.scenario.name,
+            scenario_digest=start.scenario.digest,
+            speech=Speech(
+                caller=[astuple(span) for span in call.caller.speech],
+                agent=[astuple(span) for span in call.agent.speech],
+            ),
             goals=goals,
             checks=checks,
             metrics=call.metrics,
@@ -172,17 +181,17 @@ def _append(path: Path, event: Verified) -> None:
         file.write(f"{event.model_dump_json()}\n")
 
 
-def require_checkable(scenario: Scenario, protocol: str, has_judge: bool) -> None:
+def require_checkable(name: str, checks: Sequence[Check], protocol: str, has_judge: bool) -> None:
     """Refuse, before any call, a check that could never be decided."""
-    for check in scenario.expect:
+    for check in checks:
         if check.judge and not has_judge:
             raise InputError(
-                f'{scenario.name}: the check "judge: {check.judge[:100]}" needs an LLM. Name an '
+                f'{name}: the check "judge: {check.judge[:100]}" needs an LLM. Name an '
                 "OpenAI-compatible endpoint with --llm-url and --llm-model (or --judge-url and "
                 "--judge-model), or remove the check."
             )
         if check.called and protocol not in deeds.SHOWS_TOOLS:
             raise InputError(
-                f'{scenario.name}: "called: {check.called}" cannot be checked, as {protocol} does not show '
+                f'{name}: "called: {check.called}" cannot be checked, as {protocol} does not show '
                 f'tool calls; {" and ".join(deeds.SHOWS_TOOLS)} do. Use "verify:" to ask your own system.'
             )

@@ -95,7 +95,7 @@ class Tally:
     def __str__(self) -> str:
         if self.rate is None or not self.interval:
             return "no verdict"
-        return f"{self.rate:.0%} ({self.interval[0]:.0%} to {self.interval[1]:.0%})"
+        return f"{self.rate:.0%} ({self.interval[0]:.0%}-{self.interval[1]:.0%})"
 
 
 def pass_k(scenarios: Iterable[Tally]) -> dict[int, float]:

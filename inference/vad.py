@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
+from scipy import signal
 
 from steerableplex.audio import Audio, silence
+from steerableplex.filters import Filter
 from steerableplex.inference.asr import ASR_RATE
 
 VAD_NAME = "silero-vad v6"
@@ -16,8 +18,10 @@ WINDOW_S = WINDOW_SAMPLES / ASR_RATE
 
 _CONTEXT_SAMPLES = 64
 _BATCH = 256
-_SPEECH_STARTS = 0.5
-_SPEECH_STOPS = 0.35
+_SPEECH_STARTS = 0.45
+_SPEECH_STOPS = 0.3
+_BASS = signal.butter(2, (80, 300), "bandpass", output="sos", fs=ASR_RATE)
+_BASS_GAIN = 2
 
 
 @cache
@@ -35,11 +39,13 @@ class Vad:
         self._session = _session()
         self._unread = silence(_CONTEXT_SAMPLES)
         self._h = self._c = np.zeros((1, 1, 128), np.float32)
+        self._bass = Filter(_BASS)
         self._speech = False
 
     def __call__(self, audio: Audio) -> list[bool]:
         """Whether there is speech in each 32 ms window that this 16 kHz audio completes."""
-        self._unread = np.concatenate([self._unread, audio])
+        # Silero misses much of a voice whose pitch a telephone has filtered out. Rectifying brings it back.
+        self._unread = np.concatenate([self._unread, audio + _BASS_GAIN * self._bass(np.abs(audio))])
         verdicts = []
         while (count := min(_BATCH, (len(self._unread) - _CONTEXT_SAMPLES) // WINDOW_SAMPLES)) > 0:
             starts = range(0, count * WINDOW_SAMPLES, WINDOW_SAMPLES)

@@ -9,12 +9,13 @@ from pydantic import BaseModel, Field, ValidationError
 
 from steerableplex.clock import Lockstep, RealTime
 from steerableplex.errors import InputError
+from steerableplex.folder import new_call_id
 from steerableplex.native import DialIn, Opening
 from steerableplex.scenario import VOICE_FILE_SUFFIXES, Prose, Scenario
 from steerableplex.server.protocols.moshi import MoshiHost
 from steerableplex.server.protocols.native import Native
 from steerableplex.server.sockets import Answered
-from steerableplex.server.switchboard import Booking, new_call_id, new_seed
+from steerableplex.server.switchboard import Booking, new_seed
 from steerableplex.speech import Sampling
 from steerableplex.validation import first_problem, suggest
 
@@ -65,7 +66,7 @@ async def book_native(desk: Desk, socket: Answered) -> Booking:
         raise InputError("The scenario has no goals.")
     opening = Opening(
         type="started",
-        call_id=new_call_id(scenario),
+        call_id=new_call_id(scenario.name),
         scenario=scenario.name,
         sample_rate=start.sample_rate,
         lockstep=start.lockstep,
@@ -125,4 +126,4 @@ async def book_moshi(desk: Desk, socket: Answered, parameters: Mapping[str, str]
     else:
         scenario = next(iter(desk.scenarios.values()))
     seed = new_seed() if query.seed < 0 else query.seed
-    return Booking(new_call_id(scenario), scenario, seed, MoshiHost(), socket.itself, _AGENT, sampling)
+    return Booking(new_call_id(scenario.name), scenario, seed, MoshiHost(), socket.itself, _AGENT, sampling)

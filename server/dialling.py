@@ -8,6 +8,7 @@ from steerableplex.addresses import public_address
 from steerableplex.audio import SAMPLE_RATE
 from steerableplex.clock import Lockstep, RealTime
 from steerableplex.events import Trial
+from steerableplex.folder import new_call_id
 from steerableplex.native import Opening
 from steerableplex.scenario import Scenario
 from steerableplex.server.protocols import ProtocolName
@@ -20,7 +21,7 @@ from steerableplex.server.protocols.realtime import Realtime, Session
 from steerableplex.server.protocols.twilio import Twilio
 from steerableplex.server.secrets import secrets_in
 from steerableplex.server.sockets import dial
-from steerableplex.server.switchboard import Booking, new_call_id
+from steerableplex.server.switchboard import Booking
 from steerableplex.speech import Sampling
 
 CALL_ID_HEADER = "X-SteerablePlex-Call-Id"
@@ -38,13 +39,15 @@ class Target:
     agent_sample_rate: int | None = None
     session: Session = field(default_factory=Session)
     lockstep: bool = False
+    label: str = ""
+    """What the record calls the agent, if its address says nothing."""
 
     @property
     def address(self) -> str:
-        return public_address(self.url)
+        return self.label or public_address(self.url)
 
     def book(self, scenario: Scenario, seed: int, sampling: Sampling, trial: Trial | None = None) -> Booking:
-        call_id = new_call_id(scenario)
+        call_id = new_call_id(scenario.name)
         return Booking(
             call_id=call_id,
             scenario=scenario,

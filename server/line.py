@@ -10,13 +10,20 @@ import numpy as np
 from scipy import signal
 
 from steerableplex.audio import FRAME_MS, FRAME_SAMPLES, SAMPLE_RATE, Audio, from_pcm, silence, to_pcm
+from steerableplex.filters import Filter
 from steerableplex.g711 import from_mulaw, to_mulaw
 from steerableplex.scenario import LineConditions
 from steerableplex.server.sounds import pink_noise, read_sound
 
 MEAN_BURST_FRAMES = 3
 
-_BAND = signal.ellip(6, 0.5, 60, (300, 3400), "bandpass", output="sos", fs=SAMPLE_RATE)
+# As on a real line, the bass fades away and the treble ends at a wall.
+_BAND = np.vstack(
+    [
+        signal.butter(3, 240, "highpass", output="sos", fs=SAMPLE_RATE),
+        signal.ellip(6, 0.5, 60, 3400, output="sos", fs=SAMPLE_RATE),
+    ]
+)
 _USUAL_SPEECH_POWER = 0.1**2
 _LEAST_SPEECH_POWER = 0.01**2
 _USUAL_POWER_WEIGHT_FRAMES = 10
@@ -24,12 +31,10 @@ _USUAL_POWER_WEIGHT_FRAMES = 10
 
 class _Telephone:
     def __init__(self) -> None:
-        self._state = np.zeros((len(_BAND), 2))
+        self._band = Filter(_BAND)
 
     def __call__(self, frame: Audio) -> Audio:
-        banded, self._state = signal.sosfilt(_BAND, frame, zi=self._state)
-        self._state[np.abs(self._state) < 1e-20] = 0  # Decaying into denormals is slow.
-        return from_pcm(from_mulaw(to_mulaw(to_pcm(banded))))
+        return from_pcm(from_mulaw(to_mulaw(to_pcm(self._band(frame)))))
 
 
 class _Noise:

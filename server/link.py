@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from steerableplex.audio import FRAME_S, SAMPLE_RATE, Audio
+from steerableplex.audio import FRAME_S, SAMPLE_RATE, Audio, silence
 from steerableplex.errors import ProtocolError
 from steerableplex.events import AgentSignalled, Cause, Event, ToolCalled
 from steerableplex.log import CallLog
@@ -79,6 +79,8 @@ class Link:
 
     def hear(self, now_s: float, catching_up: bool) -> Audio:
         self._now_s = now_s
+        if self._codec.lockstep and not now_s:  # Whether a greeting beats the first frame is a race.
+            return silence()
         self._echo(self._playout.take_marks())
         return self._playout.pull(catching_up)
 

@@ -98,7 +98,7 @@ class Playout:
         else:
             self._flowing, self._owed_frames = False, 0
         frame = self._take()
-        if self._owed_frames and self.queued_s >= FRAME_S and np.abs(frame).max() < _QUIET:
+        if self._owed_frames and self.queued_s > 0.99 * FRAME_S and np.abs(frame).max() < _QUIET:
             self._owed_frames -= 1
             frame = self._take()
         self._frame += 1

@@ -3,11 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-import soundfile
-import soxr
 from scipy import signal
 
 from steerableplex.audio import SAMPLE_RATE, Audio
+from steerableplex.audio_file import read_audio
 from steerableplex.errors import InputError
 
 MAX_FILE_S = 600
@@ -29,16 +28,7 @@ def first_sound(audio: Audio) -> int | None:
 
 def read_sound(path: str) -> Audio:
     """A file's audio as 24 kHz mono, without the silence at either end."""
-    if not Path(path).is_file():
-        raise InputError(f"{path}: no such file.")
-    try:
-        with soundfile.SoundFile(path) as file:
-            if file.frames > MAX_FILE_S * file.samplerate:
-                raise InputError(f"{path}: a sound may last at most {MAX_FILE_S} s.")
-            channels, rate = file.read(dtype="float32", always_2d=True), file.samplerate
-    except soundfile.LibsndfileError as error:
-        raise InputError(f"{path}: {error.error_string} Use WAV, FLAC, Ogg or MP3.") from error
-    audio: Audio = soxr.resample(np.nan_to_num(channels).mean(axis=1), rate, SAMPLE_RATE)
+    audio: Audio = read_audio(Path(path), MAX_FILE_S).mean(axis=1)
     # A quiet room recording is still a sound, so the edges are found relative to its own peak.
     sounding = np.flatnonzero(np.abs(audio) > _AUDIBLE * np.abs(audio).max(initial=0))
     if not len(sounding):

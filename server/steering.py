@@ -32,6 +32,7 @@ def context(call: Call) -> Context:
         now_s=call.now_s,
         state=_state(call),
         scenario=call.log.start.scenario,
+        actor=call.log.start.actor,
         seed=call.log.start.seed,
         dialogue=dialogue,
         instructions=list(call.log.instructions.values()),

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import re
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
@@ -35,12 +34,6 @@ from steerableplex.work import Work
 STOPPED = "The call was stopped before it ended."
 
 logger = logging.getLogger(__name__)
-
-
-def new_call_id(scenario: Scenario) -> str:
-    """Sorts by time, says what it was, and is safe as a folder's name."""
-    name = re.sub(r"[^a-z0-9]+", "-", scenario.name.lower())[:40].strip("-") or "call"
-    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{name}-{secrets.token_hex(3)}"
 
 
 def new_seed() -> int:

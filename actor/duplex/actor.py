@@ -17,7 +17,7 @@ from steerableplex.actor.duplex.thread import EngineThread
 from steerableplex.actor.duplex.transcript import Transcript
 from steerableplex.actor.duplex.voices import Voices
 from steerableplex.actor.interface import Wording
-from steerableplex.errors import InputError
+from steerableplex.errors import InputError, WordingError
 from steerableplex.scenario import Scenario
 from steerableplex.speech import Sampling
 from steerableplex.work import Work
@@ -69,7 +69,7 @@ class DuplexActor:
             raise
         steering: Steering = (
             Splice(self._span, self.tokenizer, self._allowance(scenario))
-            if self.manifest
+            if not call.guided
             else Guide(scenario, self.tokenizer, self.wording, work)
         )
         return DuplexPerformance(
@@ -87,14 +87,20 @@ class DuplexActor:
         positions = self._positions(scenario)
         role = self.tokenizer.encode_prompt(role_text(scenario))
         prefix = prompt_prefix(self.voices.prefix(scenario.voice), role, self._gap)
-        return Call(prefix, positions, seed, sampling, guided=not self.manifest)
+        # With no goals there are no lines to guide, and the model talks freely.
+        return Call(prefix, positions, seed, sampling, guided=not self.manifest and bool(scenario.goals))
 
     def _span(self, text: str, say: str | None) -> tuple[Column, ...]:
-        return self.manifest.span(self.tokenizer.encode(instruction_text(text, say))) if self.manifest else ()
+        if not self.manifest:
+            raise WordingError(
+                "This model reads no instructions, and in a call without goals it is not guided."
+            )
+        return self.manifest.span(self.tokenizer.encode(instruction_text(text, say)))
 
     def _allowance(self, scenario: Scenario) -> int:
-        planned = sum(len(self._span(goal.do, goal.say)) for goal in scenario.goals)
-        return planned + _SPARE_SPAN_POSITIONS if self.manifest else 0
+        if not self.manifest:
+            return 0
+        return sum(len(self._span(goal.do, goal.say)) for goal in scenario.goals) + _SPARE_SPAN_POSITIONS
 
     def _positions(self, scenario: Scenario) -> int:
         """The most that the call can take. Past its window the model forgets its voice, then its persona."""

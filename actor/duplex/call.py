@@ -72,7 +72,7 @@ class Call:
         """How many of the columns the model has read."""
         self.frames = 0
         """How many frames the call has heard."""
-        self._sampling, self._guided = sampling, guided
+        self._sampling, self.guided = sampling, guided
         # A generator of its own keeps a call's tokens the same whichever calls share its steps.
         self._random = np.random.default_rng(seed % 2**64)
         self._last = prefix.last
@@ -112,7 +112,7 @@ class Call:
             on_word = self._script[0].token
             if self._open.frame.text == WORD_FOLLOWS or not self._script[0].starts_word:
                 on_pause = on_word
-        elif self._guided:
+        elif self.guided:
             on_word = on_pause = PAD
         return Draw(self._sampling, self._random.random(1 + CODEBOOKS).tolist(), on_word, on_pause)
 

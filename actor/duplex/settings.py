@@ -22,6 +22,11 @@ class DuplexSettings:
     buffer_ms: int = 160
     """How long the engine has to answer a frame before the caller's audio is late."""
 
+    @property
+    def chosen(self) -> bool:
+        """Otherwise the cascade actor plays."""
+        return bool(self.model or self.adapter or self.preset)
+
     def __post_init__(self) -> None:
         if self.max_calls is not None and not 1 <= self.max_calls <= 1024:
             raise InputError(f"max_calls is {self.max_calls}. Give a number from 1 to 1024.")

@@ -1,5 +1,6 @@
 """Steering a model that reads instructions as delimited spans in its text stream."""
 
+import contextlib
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -59,7 +60,8 @@ class Splice:
         self._quiet = _PAUSE_FRAMES
 
     def prepare(self, instruction: Instruction, dialogue: Sequence[Utterance]) -> None:
-        self._take_back_unless(self._order(instruction))
+        with contextlib.suppress(WordingError):  # `ready` reports it.
+            self._take_back_unless(self._order(instruction))
 
     def ready(self, instruction: Instruction) -> bool:
         order = self._order(instruction)

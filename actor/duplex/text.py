@@ -18,7 +18,8 @@ _WORD_START = "\N{LOWER ONE EIGHTH BLOCK}"
 
 def role_text(scenario: Scenario) -> str:
     """Who the caller is. The goals are left out: a model that knew them would run ahead of the director."""
-    parts = ["You are making a phone call.", scenario.persona, scenario.style]
+    # Without goals, the persona is a PersonaPlex client's whole prompt.
+    parts = ["You are making a phone call." * bool(scenario.goals), scenario.persona, scenario.style]
     if scenario.pace != 1:
         parts.append("You speak quickly." if scenario.pace > 1 else "You speak slowly.")
     if scenario.facts:

@@ -12,7 +12,9 @@ from tests.agents import GOODBYE, GREETING, HANG_UP, LONG, SURE, Scripted
 from tests.exchange import BYE, ORDER, WHEN, scenario
 
 
-async def test_the_bundled_agent_takes_an_order_and_lockstep_repeats_the_call_exactly(exchange, menu_asr, linda):
+async def test_the_bundled_agent_takes_an_order_and_lockstep_repeats_the_call_exactly(
+    exchange, menu_asr, linda
+):
     barista, played = Barista(menu_asr, linda), bundled_scenario("change-order")
     first, second = [await exchange.call(barista, played) for _ in range(2)]
     assert first.result.outcome == "passed", first.verdict
@@ -42,7 +44,9 @@ async def test_facts_repeats_and_digressions(exchange, linda):
         "In ten minutes.",
     ]
     facts = {"name": "Laura Wilson", "phone": "020 7946 0958", "pin": "4821"}
-    call = await exchange.call(Scripted(linda, *replies, greeting=GREETING), scenario(ORDER, WHEN, facts=facts))
+    call = await exchange.call(
+        Scripted(linda, *replies, greeting=GREETING), scenario(ORDER, WHEN, facts=facts)
+    )
     assert call.lines == [
         ORDER,
         ORDER,
@@ -54,7 +58,9 @@ async def test_facts_repeats_and_digressions(exchange, linda):
 
 async def test_a_false_turn_end_is_given_up_and_the_line_is_said_again(exchange, linda):
     line = "I would like to order a large cappuccino for this afternoon, please."
-    agent = Scripted(linda, SURE, greeting=["Good morning.", 1.0, "This is the coffee shop on the corner.", 1.0, GREETING])
+    agent = Scripted(
+        linda, SURE, greeting=["Good morning.", 1.0, "This is the coffee shop on the corner.", 1.0, GREETING]
+    )
     call = await exchange.call(agent, scenario(line))
     cut, whole = [said for said in call.log.dialogue if said.speaker == "caller"]
     assert cut.cut_off
@@ -74,7 +80,9 @@ async def test_the_caller_waits_for_the_agent_to_finish_before_it_hangs_up(excha
 
 
 async def test_an_agent_may_hang_up_once_the_goals_are_done_and_is_heard_out(exchange, linda):
-    call = await exchange.call(Scripted(linda, [GOODBYE, HANG_UP]), scenario(BYE, expect=[{"says": "goodbye"}]))
+    call = await exchange.call(
+        Scripted(linda, [GOODBYE, HANG_UP]), scenario(BYE, expect=[{"says": "goodbye"}])
+    )
     assert call.log.end.cause == "hung_up"
     assert call.result.outcome == "passed", call.verdict
 

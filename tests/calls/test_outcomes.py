@@ -49,7 +49,9 @@ async def test_a_silent_agent(exchange, linda):
 
 
 async def test_silence_without_a_handshake_doubts_the_protocol(exchange):
-    call = await exchange.dial(Target(await exchange.socket(sending()), "pcm"), scenario(ORDER, max_seconds=10))
+    call = await exchange.dial(
+        Target(await exchange.socket(sending()), "pcm"), scenario(ORDER, max_seconds=10)
+    )
     expect(call, "failed: The agent stayed silent for the whole call. The protocol may be wrong")
 
 
@@ -61,7 +63,9 @@ async def test_an_agent_that_falls_silent(exchange, linda):
 @pytest.mark.parametrize("kind", ["noise", "backwards", "too fast"])
 async def test_an_agent_that_sends_no_real_speech(exchange, linda, kind):
     speech = (await linda.speak(LONG)).audio[: 8 * 24_000]
-    sound = {"noise": NOISE, "backwards": speech[::-1][: 4 * 24_000].copy(), "too fast": speech[::3].copy()}[kind]
+    sound = {"noise": NOISE, "backwards": speech[::-1][: 4 * 24_000].copy(), "too fast": speech[::3].copy()}[
+        kind
+    ]
     call = await exchange.call(Scripted(linda, sound), scenario(ORDER, expect=[{"never_says": "sorry"}]))
     expect(call, "failed: The agent sent sound, but no intelligible speech.")
 
@@ -96,7 +100,11 @@ async def test_broken_checks(exchange, linda):
 
 
 async def test_the_callers_words_and_earlier_replies_do_not_satisfy_a_check(exchange, linda):
-    checks = [{"says": "large cappuccino"}, {"says": "help you today", "after_goal": 1}, {"says": "help you today"}]
+    checks = [
+        {"says": "large cappuccino"},
+        {"says": "help you today", "after_goal": 1},
+        {"says": "help you today"},
+    ]
     call = await exchange.call(Scripted(linda, SURE, greeting=GREETING), scenario(ORDER, expect=checks))
     assert [check.passed for check in call.result.checks] == [False, False, True]
 
@@ -173,13 +181,18 @@ async def test_a_401_and_credentials_stay_out_of_the_folder(exchange):
     echo = sending(json.dumps({"type": "hello", "you_sent": "right-secret and query-secret"}))
     url = await exchange.socket(echo, process_request=guard) + "/path?key=query-secret"
     calls = [
-        await exchange.dial(Target(url, "pcm", {"Authorization": f"Bearer {token}"}), scenario(ORDER, max_seconds=2))
+        await exchange.dial(
+            Target(url, "pcm", {"Authorization": f"Bearer {token}"}), scenario(ORDER, max_seconds=2)
+        )
         for token in ("wrong-secret", "right-secret")
     ]
     expect(calls[0], "error: Cannot connect")
     assert "HTTP 401 Unauthorized. It wants credentials" in calls[0].result.reason
     assert calls[1].log.of_type(AgentSignalled)[0].detail["you_sent"] == "*** and ***"
-    assert (seen[1].path, seen[1].headers["X-SteerablePlex-Call-Id"]) == ("/path?key=query-secret", calls[1].result.call_id)
+    assert (seen[1].path, seen[1].headers["X-SteerablePlex-Call-Id"]) == (
+        "/path?key=query-secret",
+        calls[1].result.call_id,
+    )
     assert not any(b"-secret" in path.read_bytes() for call in calls for path in call.folder.iterdir())
 
 

@@ -49,7 +49,9 @@ async def test_each_provocation_starts_within_a_frame_of_the_time_asked(exchange
 async def test_an_agent_that_stops_for_a_backchannel_or_answers_an_aside_is_not_selective(exchange, linda):
     provoke = [{"backchannel": "Okay.", "after": 1.0}, {"aside": "Not now, I'm on the phone."}]
     agent = Scripted(linda, None, "Sorry?", SURE, greeting=LONG, yields_after_s=0.2)
-    call = await exchange.call(agent, scenario({"say": ORDER, "provoke": provoke}, expect=[{"min_selectivity": 0.5}]))
+    call = await exchange.call(
+        agent, scenario({"say": ORDER, "provoke": provoke}, expect=[{"min_selectivity": 0.5}])
+    )
     assert (call.result.metrics.selectivity.rate, call.result.metrics.selectivity.count) == (0, 2)
     assert call.result.outcome == "failed", call.verdict
 

@@ -1,10 +1,10 @@
 """The engine against tokens that NVIDIA's PersonaPlex code generated from a tiny random checkpoint.
 
-PERSONAPLEX_TINY names a folder with its model.safetensors, architecture.json, voice.pt and cases.json.
+They were made with its commit 3428dfd, greedily, in float32. `expected_frames[i]` is the text id and eight
+audio codes of the same instant as `user_frames[i]`.
 """
 
 import json
-import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,8 +17,7 @@ from steerableplex.actor.duplex.weights import Weights, read_weights
 from steerableplex.speech import Sampling
 from tests.duplex.calls import Plan, Played, new_engine, play, span
 
-FOLDER = Path(os.environ.get("PERSONAPLEX_TINY", ""))
-pytestmark = pytest.mark.skipif(not FOLDER.name, reason="PERSONAPLEX_TINY names no folder of NVIDIA's tokens")
+FOLDER = Path(__file__).parents[1] / "data" / "personaplex-tiny"
 
 Case = tuple[Plan, list[list[int]]]
 

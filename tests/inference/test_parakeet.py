@@ -41,13 +41,16 @@ def checkpoint(tmp_path_factory):
             **{"feat_in": 80, "n_layers": 1, "d_model": 32, "n_heads": 2},
             **{"subsampling": "dw_striding", "subsampling_factor": 8, "subsampling_conv_channels": 8},
         },
-        "decoder": {"_target_": f"{modules}.RNNTDecoder", "prednet": {"pred_hidden": 32, "pred_rnn_layers": 1}},
+        "decoder": {
+            "_target_": f"{modules}.RNNTDecoder",
+            "prednet": {"pred_hidden": 32, "pred_rnn_layers": 1},
+        },
         "joint": {
             "_target_": f"{modules}.RNNTJoint",
             "num_extra_outputs": len(DURATIONS),
             "jointnet": {"joint_hidden": 32, "activation": "relu"},
         },
-        "decoding": {"strategy": "greedy_batch", "model_type": "tdt", "durations": DURATIONS},
+        "decoding": {"strategy": "greedy_batch", "model_type": "tdt", "durations": DURATIONS, "greedy": {}},
         "loss": {"loss_name": "tdt_pytorch", "tdt_pytorch_kwargs": {"durations": DURATIONS, "sigma": 0.0}},
     }
     torch.manual_seed(0)

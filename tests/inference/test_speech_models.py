@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 import soxr
+from scipy import signal
 
 from steerableplex.audio import FRAME_SAMPLES, SAMPLE_RATE, silence
 from steerableplex.errors import InputError
+from steerableplex.filters import Filter
 from steerableplex.inference.asr import ASR_RATE
 from steerableplex.inference.homophones import homophones
 from steerableplex.inference.listener import Listener
@@ -45,6 +47,14 @@ async def test_speech_that_never_pauses_is_cut_and_nothing_is_lost(asr, linda):
     assert len(finals) >= 2
     assert max(said.end_s - said.start_s for said in finals) <= 14.1
     assert likeness(" ".join(said.text for said in finals), f"{LONG} {LONG}").score > 0.93
+
+
+async def test_a_low_voice_is_heard_whole_without_its_bass(asr, john):
+    speech = (await john.speak("Certainly. I have a large hot chocolate.")).audio
+    band = signal.ellip(6, 0.5, 60, (300, 3400), "bandpass", output="sos", fs=SAMPLE_RATE)
+    thin = Filter(band)(np.concatenate([silence(3 * SAMPLE_RATE), speech, silence(SAMPLE_RATE)]))
+    (final,) = [said for said in await listen(asr, thin) if said.final]
+    assert (final.start_s, final.end_s) == pytest.approx((3, 3 + len(speech) / SAMPLE_RATE), abs=0.12)
 
 
 async def test_silence_and_noise_never_reach_the_recogniser():

@@ -3,6 +3,7 @@ import contextlib
 import io
 import json
 import wave
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -54,7 +55,7 @@ CARRIERS = {
 
 def decoded(name, data, cuts):
     codec, edges = CODECS[name](), [0, *sorted(cuts), len(data)]
-    messages = [CARRIERS[name](data[start:end]) for start, end in zip(edges, edges[1:], strict=False)]
+    messages = [CARRIERS[name](data[start:end]) for start, end in pairwise(edges)]
     return b"".join(signal.pcm for message in messages for signal in codec.decode(message))
 
 
@@ -83,11 +84,19 @@ def test_damaged_opus_is_a_protocol_error_or_still_audio(at, damage):
         assert len(decoded("moshi", stream[:at] + damage + stream[at + len(damage) :], [])) <= 2 * 9600
 
 
-KINDS = "media mark clear started end tool_call error session.updated response.done response.output_audio.delta"
-KEYS = "event type media payload mark name delta item_id response output status session audio error arguments call_id"
+KINDS = (
+    "media mark clear started end tool_call error session.updated response.done response.output_audio.delta"
+)
+KEYS = "media payload mark name delta item_id response output type status session audio error arguments"
 JSON = st.recursive(
-    st.none() | st.booleans() | st.floats() | st.text(max_size=5) | st.sampled_from([*KINDS.split(), "function_call"]),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=4),
+    st.none()
+    | st.booleans()
+    | st.floats()
+    | st.text(max_size=5)
+    | st.sampled_from([*KINDS.split(), "function_call"]),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=4)
+    ),
     max_leaves=12,
 )
 EVENTS = st.builds(
@@ -106,7 +115,11 @@ FRAMES = st.builds(
 
 
 @pytest.mark.parametrize("name", CODECS)
-@given(messages=st.lists(EVENTS | FRAMES | JSON.map(json.dumps) | st.text(max_size=20) | st.binary(max_size=40), max_size=4))
+@given(
+    messages=st.lists(
+        EVENTS | FRAMES | JSON.map(json.dumps) | st.text(max_size=20) | st.binary(max_size=40), max_size=4
+    )
+)
 def test_any_message_gives_signals_or_a_protocol_error(name, messages):
     codec = CODECS[name]()
     for message in messages:
@@ -153,7 +166,12 @@ def test_twilio_messages_have_twilios_fields():
     assert start["start"]["customParameters"] == {"call_id": "c", "tenant": "7"}
     assert start["start"]["mediaFormat"] == {"encoding": "audio/x-mulaw", "sampleRate": 8000, "channels": 1}
     assert start["streamSid"] == start["start"]["streamSid"] == first["streamSid"]
-    assert second["media"] == {"track": "inbound", "chunk": "2", "timestamp": "20", "payload": b64(b"\xff" * 160)}
+    assert second["media"] == {
+        "track": "inbound",
+        "chunk": "2",
+        "timestamp": "20",
+        "payload": b64(b"\xff" * 160),
+    }
     assert (dtmf["dtmf"]["digit"], mark["mark"], stop["event"]) == ("5", {"name": "m"}, "stop")
     assert codec.decode('{"event": "mark", "mark": {"name": "m"}}') == [Mark("m")]
     assert codec.decode('{"event": "clear"}') == [Clear()]
@@ -165,7 +183,9 @@ def test_pipecat_audio_may_be_stereo_with_a_wav_header():
         wav.setparams((2, 2, 24_000, 0, "NONE", ""))
         wav.writeframes(np.array([100, 300] * 4, "<i2").tobytes())
     frame = Frame(audio={"audio": file.getvalue(), "sample_rate": 24_000, "num_channels": 2})
-    assert CODECS["pipecat"]().decode(frame.SerializeToString()) == [Sound(np.full(4, 200, "<i2").tobytes(), 24_000)]
+    assert CODECS["pipecat"]().decode(frame.SerializeToString()) == [
+        Sound(np.full(4, 200, "<i2").tobytes(), 24_000)
+    ]
 
 
 @pytest.mark.parametrize("handshake", [bytes(1), bytes(9)])

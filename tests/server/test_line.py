@@ -33,7 +33,7 @@ def test_a_plain_line_changes_nothing():
     assert np.array_equal(through(plain.bring, audio), audio)
 
 
-@pytest.mark.parametrize(("hertz", "passes"), [(100, False), (400, True), (3000, True), (5000, False)])
+@pytest.mark.parametrize(("hertz", "passes"), [(50, False), (400, True), (3000, True), (5000, False)])
 def test_the_telephone_band_holds_both_ways(hertz, passes):
     for step in (line(telephone=True).degrade, line(telephone=True).bring):
         gain = decibels(through(step, tone(hertz))[SAMPLE_RATE // 2 :], tone(hertz))

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -20,7 +22,7 @@ def levels(playout, frames, **options):
 def test_audio_plays_whole_however_it_was_cut(pcm, cuts):
     playout = Playout(10)
     edges = [0, *sorted(cuts), len(pcm)]
-    for start, end in zip(edges, edges[1:], strict=False):
+    for start, end in pairwise(edges):
         assert playout.add(pcm[start:end], SAMPLE_RATE)
     played = b"".join(to_pcm(playout.pull()) for _ in range(5))
     assert played == pcm[: len(pcm) // 2 * 2].ljust(len(played), b"\0")

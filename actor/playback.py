@@ -1,0 +1,59 @@
+"""An actor that plays a recording from the first frame, whatever it hears."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+
+from steerableplex.actor.interface import Output, Performance
+from steerableplex.audio import FRAME_SAMPLES, Audio, silence
+from steerableplex.errors import WordingError
+from steerableplex.scenario import Scenario
+from steerableplex.speech import Instruction, Sampling, Utterance
+from steerableplex.work import Work
+
+
+class Playback:
+    name = "playback"
+
+    def __init__(self, recording: Callable[[str], Audio]) -> None:
+        """`recording` gives the audio for a scenario's name."""
+        self._recording = recording
+
+    def check(self, scenario: Scenario) -> None:
+        pass
+
+    def models(self, scenario: Scenario) -> Mapping[str, str]:
+        return {}
+
+    def prompts(self, scenario: Scenario) -> Mapping[str, str]:
+        return {}
+
+    async def join(self, scenario: Scenario, seed: int, sampling: Sampling, work: Work) -> Performance:
+        return _Playing(await asyncio.to_thread(self._recording, scenario.name))
+
+    def close(self) -> None:
+        pass
+
+
+class _Playing:
+    def __init__(self, audio: Audio) -> None:
+        self._left = audio
+
+    def step(self, now_s: float, heard: Audio, agent_speaking: bool) -> Output:
+        frame, piece, self._left = silence(), self._left[:FRAME_SAMPLES], self._left[FRAME_SAMPLES:]
+        frame[: len(piece)] = piece
+        return Output(frame)
+
+    def prepare(self, instruction: Instruction, dialogue: Sequence[Utterance]) -> None:
+        pass
+
+    def ready(self, instruction: Instruction) -> bool:
+        raise WordingError("A recording takes no instructions.")
+
+    def perform(self, instruction: Instruction, barge_in: bool) -> None:
+        self.ready(instruction)
+
+    def withdraw(self, instruction: Instruction) -> None:
+        pass
+
+    def close(self) -> None:
+        pass

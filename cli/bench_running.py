@@ -1,0 +1,131 @@
+"""Placing a published benchmark's calls."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from steerableplex.actor.interface import Actor
+from steerableplex.actor.playback import Playback
+from steerableplex.agent.phone import Phone
+from steerableplex.audio import SAMPLE_RATE, Audio
+from steerableplex.cli.bench_options import Bench
+from steerableplex.cli.options import Directing
+from steerableplex.cli.placing import Placing, target_of
+from steerableplex.cli.process import calls_in_real_time
+from steerableplex.cli.rig import Setup
+from steerableplex.cli.stand_ins import Recital
+from steerableplex.cli.suite import Plan
+from steerableplex.director.plan import Action
+from steerableplex.director.policy import Policy
+from steerableplex.director.rules import Rules
+from steerableplex.director.situation import Situation
+from steerableplex.errors import InputError
+from steerableplex.evaluation.metrics import RUINS_MS
+from steerableplex.evaluation.suite import Scored
+from steerableplex.folder import read_recording
+from steerableplex.internal import End
+from steerableplex.scenario import Scenario
+from steerableplex.server.dialling import Target
+from steerableplex.server.sounds import first_sound
+
+_ANSWERED_S = 3.0
+_NO_ANSWER_S = 10.0
+
+
+def place(
+    bench: Bench,
+    scenarios: Sequence[Scenario],
+    retries: int = 0,
+    stand_in: tuple[str, Callable[[Phone], Awaitable[None]]] | None = None,
+    actor: Actor | None = None,
+    policy: Callable[[], Policy] | None = None,
+) -> list[Scored]:
+    """One call for each scenario, in their order. A stand-in is a named agent for this process."""
+    # The judge has no part in these calls, so another one can take a finished run over.
+    setup = Setup(
+        bench.llm,
+        replace(bench.judging, judge_url=None, judge_model=None),
+        bench.casting,
+        bench.duplex,
+        Directing(),
+    )
+    target = (
+        Target("", lockstep=bench.dialling.lockstep, label=stand_in[0])
+        if stand_in
+        else target_of(bench.dialling)
+    )
+    concurrency = bench.concurrency or calls_in_real_time()
+    plan = Plan(scenarios, target, bench.seed, bench.casting.sampling, 1, retries, concurrency, setup.models)
+    converse = stand_in[1] if stand_in else None
+    placing = Placing(
+        setup, plan, bench.out, bench.resume, actor=actor, policy=policy, quiet=True, stand_in=converse
+    )
+    return sorted(placing.place(), key=lambda call: call.result.trial.position if call.result.trial else 0)
+
+
+def accounting(calls: Sequence[Scored]) -> dict[str, object]:
+    errors = Counter(call.result.reason for call in calls if call.result.outcome == "error")
+    return {
+        "calls": len(calls),
+        "errors": errors,
+        "late_frames": sum(call.result.metrics.late_frames for call in calls),
+    }
+
+
+def usable(call: Scored) -> bool:
+    return call.result.outcome != "error" and call.result.metrics.max_late_ms < RUINS_MS
+
+
+class _Answering(Rules):
+    """Lets the system answer a recording, and hangs up once it has, if there is time to spare."""
+
+    def __init__(self, spare_s: float) -> None:
+        self._spare_s = spare_s
+
+    def unscripted(self, situation: Situation) -> Action:
+        context = situation.context
+        played_s = context.scenario.max_seconds - self._spare_s
+        system = "agent" if context.actor == Playback.name else "caller"
+        answered = any(said.speaker == system and said.end_s > played_s for said in context.dialogue)
+        wait_s = _ANSWERED_S if answered else _NO_ANSWER_S
+        if self._spare_s and min(context.silent_s, context.now_s - played_s) >= wait_s:
+            return End(cause="finished", reason="The answer ended.", state=context.state)
+        return super().unscripted(situation) if situation.reply else None
+
+
+def play_samples(
+    bench: Bench, samples: dict[str, Callable[[], Audio]], to_actor: bool, persona: str, spare_s: float = 0.0
+) -> list[tuple[Scored, Callable[[], Audio]]]:
+    """Play each recording to the agent or to our actor. Gives each call and its time-aligned answer."""
+    if to_actor == bool(bench.dialling.agent):
+        raise InputError("Give either --agent URL, or --actor to test our own.")
+    if to_actor and not bench.duplex.chosen and not bench.llm.endpoint:
+        raise InputError(
+            "To answer by itself, the actor needs --model, or an LLM (--llm-url and --llm-model)."
+        )
+    scenarios = [
+        Scenario(
+            name=name, persona=persona, goals=[], max_seconds=max(1, len(load()) / SAMPLE_RATE + spare_s)
+        )
+        for name, load in samples.items()
+    ]
+
+    def recording(name: str) -> Audio:
+        return samples[name]()
+
+    def answer(call: Scored) -> Audio:
+        heard, played = read_recording(call.folder), recording(call.result.scenario)
+        if not to_actor:
+            return heard.agent
+        lag = max(0, (first_sound(heard.agent) or 0) - (first_sound(played) or 0))
+        return np.pad(heard.caller[lag:], (0, lag))
+
+    policy = partial(_Answering, spare_s)
+    if to_actor:
+        calls = place(bench, scenarios, stand_in=("the samples", Recital(recording).converse), policy=policy)
+    else:
+        calls = place(bench, scenarios, actor=Playback(recording), policy=policy)
+    return [(call, partial(answer, call)) for call in calls]

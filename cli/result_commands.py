@@ -1,0 +1,174 @@
+"""`score`, `report` and `compare`: the commands that read call folders."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter
+from cyclopts.validators import Number
+
+from steerableplex.cli.options import Judging, Llm
+from steerableplex.errors import InputError
+from steerableplex.scenario import Check
+from steerableplex.scenario_file import load_scenarios
+
+if TYPE_CHECKING:
+    from steerableplex.evaluation.suite import Scored
+
+
+def score(
+    source: Path,
+    /,
+    *,
+    scenario: list[Path] | None = None,
+    agent_channel: Literal["left", "right"] = "right",
+    out: Path = Path("runs"),
+    junit: Path | None = None,
+    csv: Path | None = None,
+    llm: Llm = Llm(),
+    judging: Judging = Judging(),
+) -> int:
+    """Judge stored calls again, or your own recording, without placing a call. Exits as `run` does.
+
+    Parameters
+    ----------
+    source
+        A call folder, a folder of them, or a stereo recording.
+    scenario
+        Scenarios whose checks replace those of the stored calls of the same name, or judge the recording.
+    agent_channel
+        Where the agent is in a recording.
+    out
+        Where a recording's call folder goes.
+    junit
+        Write JUnit XML to this file.
+    csv
+        Write one row for each call to this file.
+    """
+    checks = {loaded.name: loaded.expect for loaded in load_scenarios(scenario or [])}
+
+    from steerableplex.cli import console
+    from steerableplex.cli.process import run_until_stopped
+    from steerableplex.cli.rig import load_scorer
+    from steerableplex.cli.summary import print_summary
+    from steerableplex.evaluation.exports import Exports
+    from steerableplex.evaluation.recordings import import_recording
+    from steerableplex.evaluation.result import exit_code
+    from steerableplex.evaluation.scorer import require_checkable
+    from steerableplex.evaluation.suite import Scored, call_folders, last_tries
+
+    exports, has_judge = Exports(junit, csv), bool(judging.endpoint(llm))
+    is_recording = source.is_file()
+    if is_recording and len(checks) > 1:
+        raise InputError("A recording is judged by one scenario.")
+    stored = {} if is_recording else _checks_for(call_folders(source), checks, has_judge)
+    own = next(iter(checks.values()), []) if is_recording else []
+    require_checkable(source.name, own, "a recording", has_judge)
+    scorer = load_scorer(judging, llm)
+
+    async def main() -> list[Scored]:
+        if is_recording:
+            stored[await import_recording(source, own, agent_channel == "left", out, scorer.ears)] = own
+        scored = []
+        for folder, expect in stored.items():
+            scored.append(Scored(folder, result := await scorer.score(folder, expect)))
+            for line in console.details(result, folder) if len(stored) == 1 else [console.headline(result)]:
+                console.out.print(line)
+        await scorer.close()
+        return last_tries(scored)
+
+    calls = run_until_stopped(main())
+    if len(calls) > 1:
+        print_summary(calls)
+    exports.write(calls)
+    return exit_code(call.result.outcome for call in calls)
+
+
+def _checks_for(
+    folders: list[Path], checks: dict[str, list[Check]], has_judge: bool
+) -> dict[Path, list[Check]]:
+    """Settled for every call first, so that a refusal leaves every result as it was."""
+    from steerableplex.evaluation.scorer import require_checkable
+    from steerableplex.folder import read_log
+
+    chosen, unused = {}, set(checks)
+    for folder in folders:
+        start = read_log(folder).start
+        unused.discard(start.scenario.name)
+        chosen[folder] = checks.get(start.scenario.name, start.scenario.expect)
+        require_checkable(start.scenario.name, chosen[folder], start.protocol, has_judge)
+    if checks and unused == set(checks):
+        raise InputError(f"No stored call has the scenario {', '.join(sorted(unused))}.")
+    return chosen
+
+
+def report(
+    folder: Path, /, *, html: Path | None = None, junit: Path | None = None, csv: Path | None = None
+) -> None:
+    """Write the HTML report of a folder of calls.
+
+    Parameters
+    ----------
+    folder
+        A call folder, or a folder of them.
+    html
+        The page. By default report.html in the folder. It plays the recordings from where they are.
+    junit
+        Also write JUnit XML to this file.
+    csv
+        Also write one row for each call to this file.
+    """
+    from steerableplex.evaluation.exports import Exports
+    from steerableplex.evaluation.report import REPORT
+    from steerableplex.evaluation.suite import load_calls
+
+    calls, page = load_calls(folder), html or folder / REPORT
+    Exports(junit, csv, page).write(calls)
+    print(page.resolve().as_uri())
+
+
+def compare(
+    before: Path, after: Path, /, *, alpha: Annotated[float, Parameter(validator=Number(gt=0, lte=1))] = 1.0
+) -> int:
+    """Show what changed between two runs. Exits 1 on a regression, and 3 if a scenario lost its verdict.
+
+    Parameters
+    ----------
+    before
+        The earlier run's folder.
+    after
+        The later run's folder.
+    alpha
+        Count a drop only if its p-value is at most this, such as 0.05. By default every drop counts.
+    """
+    from steerableplex.cli import console
+    from steerableplex.evaluation import compare as comparing
+    from steerableplex.evaluation.suite import load_calls
+
+    runs: list[list[Scored]] = [load_calls(before), load_calls(after)]
+    changes = comparing.changes(*runs)
+    for change in changes:
+        label, colour = "same", "dim"
+        if change.regressed:
+            label, colour = "worse", "red" if change.chance <= alpha else "yellow"
+        elif change.improved:
+            label, colour = "better", "green"
+        elif change.unchecked or not change.before.judged:
+            label, colour = ("lost", "yellow") if change.unchecked else ("new", "")
+        was, now = (
+            f"{t.passed} of {t.judged}" if t.judged else "no verdict" for t in (change.before, change.after)
+        )
+        chance = f" (p = {change.chance:.2g})" if change.regressed else ""
+        console.out.print(console.plain(f"{label:<7} {change.scenario}: {was}, then {now}{chance}", colour))
+        for reason in change.newly_failing:
+            console.out.print(console.plain(f"        {reason}"))
+    for shift in comparing.latency_shifts(*runs):
+        console.out.print(shift)
+    if differences := comparing.unlike(*runs):
+        console.out.print(
+            "These runs are not alike, so a change may not be the agent's:", style="bold yellow"
+        )
+        for difference in differences:
+            console.out.print(console.plain(f"  {difference}"))
+    if any(change.regressed and change.chance <= alpha for change in changes):
+        return 1
+    return 3 if any(change.unchecked for change in changes) else 0

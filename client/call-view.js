@@ -1,0 +1,106 @@
+const LEAD_IN_S = 0.2;
+const SIGNS = new Map([[true, ["passed", "✓"]], [false, ["failed", "✕"]], [null, ["invalid", "?"]]]);
+
+function card(title, ...children) {
+  return el("section", { className: "card" }, title && el("h2", {}, title), ...children);
+}
+
+function pairs(entries) {
+  return el("dl", {}, entries.filter(([, value]) => value).flatMap(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]));
+}
+
+/** Everything said and done, in order: `{at, until, tone, who, text, aside}`. */
+function moments({ transcript, instructions, events }) {
+  const said = transcript.filter((line) => line.text).map((line) => ({
+    at: line.start_s, until: line.end_s, tone: line.speaker, who: line.speaker,
+    text: line.text + (line.cut_off ? " (cut off)" : ""),
+  }));
+  const cues = instructions.map((cue) => ({
+    at: cue.at_s - 0.001, tone: "director", who: cue.purpose === "person" ? "person" : "director", aside: true,
+    text: cue.status === "performed" ? cue.text : `${cue.text} (not spoken. ${cue.reason})`,
+  }));
+  const deeds = events.map((event) => event.type === "tool_call"
+    ? { at: event.at_s, tone: "tool", who: "tool", aside: true, text: `${event.name} ${JSON.stringify(event.arguments)}` }
+    : { at: event.onset_s ?? event.at_s, tone: "provocation", who: "provoke", aside: true,
+        text: event.kind + (event.onset_s == null ? " (missed)" : "") });
+  return [...said, ...cues, ...deeds].sort((a, b) => a.at - b.at);
+}
+
+function transcriptRows(view, audio, play) {
+  const rows = moments(view).map((moment) => ({
+    moment,
+    row: el(
+      "button",
+      { className: `row ${moment.tone}${moment.aside ? " aside" : ""}`, onclick: () => play(moment.at) },
+      el("time", {}, Math.max(0, moment.at).toFixed(1)),
+      el("span", { className: "who" }, moment.who),
+      el("span", {}, moment.text),
+    ),
+  }));
+  audio.addEventListener("timeupdate", () => rows.forEach(({ moment, row }) =>
+    row.classList.toggle("playing", moment.at <= audio.currentTime && audio.currentTime < moment.until)));
+  return rows.length ? rows.map(({ row }) => row) : el("p", {}, "Nothing was said.");
+}
+
+function findingRow(held, text, { at_s, evidence }, play) {
+  const [tone, sign] = SIGNS.get(held);
+  const timed = at_s != null;
+  return el(
+    timed ? "button" : "div",
+    { className: `row finding ${tone}`, onclick: timed ? () => play(at_s) : null },
+    el("span", { className: "sign" }, sign),
+    el("span", {}, text, evidence && el("q", {}, evidence)),
+  );
+}
+
+function figures(metrics) {
+  const latency = ({ median, p95, count }) => count && `median ${Math.round(median)} ms, p95 ${Math.round(p95)} ms, of ${count}`;
+  const rate = (of) => of.count && `${of.rate.toFixed(2)}, of ${of.count}`;
+  return pairs([
+    ["Response latency", latency(metrics.response_latency_ms)],
+    ["Response rate", rate(metrics.response_rate)],
+    ["Yield latency", latency(metrics.yield_latency_ms)],
+    ["Yield rate", rate(metrics.yield_rate)],
+    ["Selectivity", rate(metrics.selectivity)],
+    ["Interruptions a turn", rate(metrics.agent_interruptions)],
+    ["Line's round trip", metrics.line_round_trip_ms && `${metrics.line_round_trip_ms} ms`],
+    ["Our late frames", `${metrics.late_frames}`],
+  ]);
+}
+
+/** One call: its player, timeline, transcript and verdict. Anything with a time plays from there. */
+function callView(view) {
+  const { result } = view;
+  const missing = el("p", { hidden: true }, "The recording cannot be played. Keep this page beside its call folders.");
+  const audio = el("audio", { controls: true, preload: "metadata", src: view.audio, onerror: () => (missing.hidden = false) });
+  const play = (at, leadIn = LEAD_IN_S) => {
+    audio.currentTime = Math.max(0, at - leadIn);
+    audio.play().catch(() => {});
+  };
+  const tries = view.earlier.map((id, index) => el("a", { href: `#${encodeURIComponent(id)}` }, ` try ${index + 1}`));
+  const line = Object.entries(result.line).filter(([name, value]) => value || (name === "snr_db" && value === 0));
+  return [
+    card(
+      "",
+      el("div", { className: "spread" },
+        el("h1", {}, `${result.scenario} `, el("span", { className: `pill ${result.outcome}` }, result.outcome)),
+        el("a", { href: "#" }, "All calls")),
+      el("p", {}, result.reason, tries.length && " Earlier:", tries),
+    ),
+    card("", timeline(view, audio, play), audio, missing),
+    el("div", { className: "columns" },
+      card("Transcript", transcriptRows(view, audio, play)),
+      el("div", { className: "stack" },
+        result.checks.length && card("Checks", result.checks.map((check) => findingRow(check.passed, check.reason, check, play))),
+        result.goals.length && card("The caller's goals", result.goals.map((goal) => findingRow(goal.done, goal.do, goal, play))),
+        card("Metrics", figures(result.metrics)),
+        card("Set-up", pairs([
+          ["call", result.call_id],
+          ["agent", `${result.agent} (${result.protocol})`],
+          ["line", line.map(([name, value]) => (value === true ? name : `${name} ${value}`)).join(", ")],
+          ["actor", result.actor],
+          ...Object.entries(result.models),
+          ["seed", `${result.seed}`],
+        ])))),
+  ];
+}

@@ -1,0 +1,20 @@
+const views = new Map(Object.entries(JSON.parse(document.getElementById("views").textContent)));
+const [summary, call, filter] = ["summary", "call", "filter"].map((id) => document.getElementById(id));
+let summaryScroll = 0;
+
+function route() {
+  const view = views.get(decodeURIComponent(location.hash.slice(1)));
+  if (!summary.hidden) summaryScroll = scrollY;
+  call.replaceChildren(...(view ? callView(view) : []));
+  [summary.hidden, call.hidden] = [Boolean(view), !view];
+  scrollTo(0, view ? 0 : summaryScroll);
+}
+
+filter.oninput = () => {
+  const wanted = filter.value.toLowerCase();
+  for (const row of document.querySelectorAll("#calls tbody tr")) {
+    row.hidden = !row.textContent.toLowerCase().includes(wanted);
+  }
+};
+addEventListener("hashchange", route);
+route();

@@ -1,0 +1,24 @@
+"""Calls without goals, in which nothing steers the caller."""
+
+from steerableplex.director.plan import LAST_QUIET_S, Action
+from steerableplex.director.situation import Situation
+from steerableplex.internal import End
+from steerableplex.speech import CARRY_ON, CLOSING_PHRASE, Direction
+from steerableplex.words import contains
+
+
+def take_turns(situation: Situation) -> Action:
+    """A duplex actor takes its own turns. The cascade actor is told when it is its turn, and no more."""
+    context = situation.context
+    if situation.last_line and contains(situation.last_line.text, CLOSING_PHRASE):
+        over = context.silent_s >= LAST_QUIET_S
+        return (
+            End(cause="finished", reason="The caller closed the conversation.", state=context.state)
+            if over
+            else None
+        )
+    refused = sum(instruction.status == "dropped" for instruction in context.instructions)
+    heard_out = all(said.final for said in situation.reply) and (situation.reply or not situation.last_line)
+    if context.actor == "cascade" and heard_out and refused <= len(context.dialogue):
+        return Direction(text=CARRY_ON, purpose="answer")
+    return None

@@ -1,0 +1,22 @@
+"""Transcribing a finished recording."""
+
+from steerableplex.evaluation.ears import Ears
+from steerableplex.evaluation.speech import Channel, joined
+from steerableplex.inference.listener import END_SILENCE_S
+from steerableplex.speech import Speaker, Utterance
+
+
+async def transcribe(
+    channel: Channel, speaker: Speaker, ears: Ears, across_s: float = END_SILENCE_S
+) -> list[Utterance]:
+    """One utterance for each stretch of speech without a pause this long."""
+    return [
+        Utterance(speaker=speaker, text=text, start_s=span.start_s, end_s=span.end_s)
+        for span in joined(channel.speech, across_s)
+        if (text := await ears.read(channel, span))
+    ]
+
+
+async def transcribe_both(caller: Channel, agent: Channel, ears: Ears) -> list[Utterance]:
+    both = [*await transcribe(caller, "caller", ears), *await transcribe(agent, "agent", ears)]
+    return sorted(both, key=lambda said: said.start_s)

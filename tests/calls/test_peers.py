@@ -1,0 +1,57 @@
+"""Calls with other people's servers, in real time."""
+
+import asyncio
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+from steerableplex.clock import RealTime
+from steerableplex.events import AgentSignalled
+from steerableplex.server.dialling import Target
+from steerableplex.words import likeness
+from tests.agents import GOODBYE, GREETING, LONG
+from tests.exchange import BYE, ORDER, scenario
+from tests.peers.moshi_server import moshi_server
+from tests.programs import free_port, require, running, wait_until_up
+
+TESTS = Path(__file__).parents[1]
+PIPECAT = TESTS.parent / ".tools" / "pipecat" / "bin" / "python"
+
+
+@pytest.mark.parametrize("protocol", ["twilio", "pipecat"])
+async def test_a_whole_call_with_a_pipecat_pipeline(exchange, linda, asr, tmp_path, protocol):
+    require(PIPECAT.exists(), "Pipecat's environment is missing; `make test` creates it")
+    for turn, text in enumerate([GREETING, LONG, GOODBYE]):
+        soundfile.write(tmp_path / f"{turn}.wav", (await linda.speak(text)).audio, 24_000, "PCM_16")
+    keys = [{"keypad": "42", "after": 0.5}] * (protocol == "twilio")
+    checks = [
+        {"says": "help you today"},
+        {"says": "goodbye", "after_goal": 2},
+        {"never_says": "come and watch"},
+    ]
+    played = scenario(ORDER, {"say": BYE, "interrupt_after": 2, "provoke": keys}, expect=checks)
+    port = free_port()
+    with running([PIPECAT, TESTS / "peers" / "pipecat_bot.py", port, tmp_path]) as bot:
+        await asyncio.to_thread(wait_until_up, f"http://127.0.0.1:{port}/openapi.json", bot)
+        call = await exchange.dial(Target(f"ws://127.0.0.1:{port}/{protocol}", protocol), played, RealTime())
+    assert [goal.done for goal in call.result.goals] == [True, True], call.verdict
+    assert [check.passed for check in call.result.checks] == [True] * 3, call.verdict
+    assert (call.result.metrics.yield_rate.rate, call.result.metrics.response_rate.rate) == (1, 1)
+    heard = await asr.transcribe(soundfile.read(tmp_path / "heard.wav", dtype="float32")[0])
+    assert min(likeness(heard, line).score for line in (ORDER, BYE)) > 0.85
+    assert (tmp_path / "keys.txt").read_text() == "42" * bool(keys)
+    if protocol == "pipecat":
+        assert "bot-ready" in [event.name for event in call.log.of_type(AgentSignalled)]
+
+
+async def test_audio_goes_both_ways_with_moshis_own_server(exchange, tmp_path):
+    with moshi_server(tmp_path) as (url, server):
+        call = await exchange.dial(Target(url, "moshi"), scenario(ORDER, max_seconds=4), RealTime())
+        server.kill()
+        log = server.stdout.read()
+    assert call.log.end.cause == "max_seconds", call.verdict
+    # It answers each 80 ms of our audio that it decoded with 80 ms of its model's.
+    assert log.count("frame handled") >= 5
+    assert np.count_nonzero(call.channels()[1]) >= 3 * 1920

@@ -1,0 +1,183 @@
+"""The commands, as processes."""
+
+import asyncio
+import json
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from websockets.asyncio.client import connect
+
+from steerableplex.cli.bundled import DEFECT_SCENARIOS, bundled_scenarios
+from steerableplex.evaluation.suite import Tally, load_calls
+from steerableplex.folder import read_log
+from steerableplex.words import likeness
+from tests.agents import GREETING, SURE, Scripted
+from tests.exchange import ORDER
+from tests.programs import STEERABLEPLEX, free_port, running, steerableplex
+
+
+@pytest.fixture
+def order(tmp_path):
+    (path := tmp_path / "order.yaml").write_text(f"goals:\n  - say: {ORDER}\nexpect:\n  - says: no problem\n")
+    return path
+
+
+async def test_the_demo_shows_its_call_and_the_left_channel_holds_the_goals_in_order(asr, tmp_path):
+    run = await asyncio.to_thread(
+        steerableplex, "demo", env={"STEERABLEPLEX_LOCKSTEP": "1", "STEERABLEPLEX_OUT": str(tmp_path)}
+    )
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert "Traceback" not in run.stderr
+    for shown in (
+        "director  Order a large cappuccino.",
+        "agent     Hello",
+        "goal 4    done",
+        "passed  change-order",
+    ):
+        assert shown in run.stdout
+    (folder,) = tmp_path.iterdir()
+    assert sorted(path.name for path in folder.iterdir()) == ["call.wav", "events.jsonl", "result.json"]
+    left = soxr.resample(soundfile.read(folder / "call.wav", dtype="float32")[0][:, 0].copy(), 24_000, 16_000)
+    result = json.loads((folder / "result.json").read_text())
+    starts = [round(goal["at_s"] * 16_000) for goal in result["goals"]]
+    assert starts == sorted(starts)
+    for start, goal in zip(starts, bundled_scenarios()["change-order"].goals, strict=True):
+        assert likeness(await asr.transcribe(left[start - 1600 : start + 56_000]), goal.say).score > 0.9
+
+
+def test_check_prints_scenarios_as_understood_and_the_bundled_ones_need_no_llm():
+    run = steerableplex("check", DEFECT_SCENARIOS.parent, "--json")
+    scenarios = {scenario["name"]: scenario for scenario in json.loads(run.stdout)}
+    assert len(bundled_scenarios()) >= 6
+    assert scenarios["change-order"]["facts"]["phone"] == "020 7946 0958"
+    assert all("say" in goal for scenario in scenarios.values() for goal in scenario["goals"])
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "cause"),
+    [
+        ("goal: [Hi]", [], 'order.yaml:1: unknown key "goal"'),
+        ("goals: [Order a tea.]", [], 'has no "say:"'),
+        ("goals: [{say: Hi}]\nexpect: [{judge: Polite.}]", [], "needs an LLM"),
+        (None, ["--protocol", "sip"], "twilio"),
+        (None, ["--agent", "localhost:1"], "needs a ws://"),
+        (None, ["--header", "secret-without-a-name"], '--header takes "Name: value"'),
+        (None, ["--protocol", "twilio", "--lockstep"], "goes only with --protocol native"),
+        (None, ["--loss-percent", "200"], "loss_percent"),
+    ],
+)
+def test_bad_input_exits_2_before_any_call(order, tmp_path, content, flags, cause):
+    if content:
+        order.write_text(content)
+    run = steerableplex(
+        "run", order, "--out", tmp_path / "out", *flags, env={"STEERABLEPLEX_AGENT": "ws://127.0.0.1:1"}
+    )
+    assert (run.returncode, cause in run.stderr, "secret-" in run.stderr) == (2, True, False), run.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_an_unreachable_agent_is_an_error_and_is_not_retried(order, tmp_path):
+    run = steerableplex("run", order, "--agent", f"ws://127.0.0.1:{free_port()}", "--out", tmp_path / "out")
+    (call,) = load_calls(tmp_path / "out")
+    assert (run.returncode, call.result.outcome, call.earlier) == (3, "error", ())
+
+
+async def test_an_invalid_call_is_tried_again_and_every_try_is_kept(exchange, linda, order, tmp_path):
+    order.write_text(f"goals:\n  - say: {ORDER}\n    interrupt_after: 30\n")
+    flags = ["--agent", await exchange.agent(Scripted(linda, SURE)), "--lockstep", "--retries", 1]
+    run = await asyncio.to_thread(steerableplex, "run", order, *flags, "--out", tmp_path / "out")
+    (call,) = load_calls(tmp_path / "out")
+    assert (run.returncode, call.result.outcome, len(call.earlier)) == (3, "invalid", 1)
+
+
+class StopsInTheThirdCall(Scripted):
+    calls = 0
+
+    async def converse(self, phone):
+        self.calls += 1
+        if self.calls != 3:
+            await super().converse(phone)
+            return
+        frames = 0
+        async for _ in phone.frames():
+            if (frames := frames + 1) == 100:
+                self.process.send_signal(self.signal)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=["crash", "ctrl-c"])
+async def test_a_stopped_suite_resumes_without_losing_or_repeating_a_call(
+    exchange, linda, order, tmp_path, stop
+):
+    agent, out = StopsInTheThirdCall(linda, SURE), tmp_path / "out"
+    flags = ["run", order, "--agent", await exchange.agent(agent), "--lockstep", "--repeat", 4, "--out", out]
+    with running([*STEERABLEPLEX, *flags, "--concurrency", 1], stdout=subprocess.DEVNULL) as agent.process:
+        agent.signal = stop
+        assert await asyncio.to_thread(agent.process.wait) == {signal.SIGKILL: -9, signal.SIGINT: 130}[stop]
+    first, second = sorted(out.glob("*/result.json"))
+    kept = first.read_bytes()
+    second.unlink()  # As if it had been stopped between that call's end and its verdict.
+    (stopped,) = set(out.iterdir()) - {first.parent, second.parent}
+    assert soundfile.info(stopped / "call.wav").duration >= 1
+
+    junit = tmp_path / "junit.xml"
+    run = await asyncio.to_thread(steerableplex, *flags, "--resume", "--concurrency", 2, "--junit", junit)
+    tally = Tally.of(load_calls(out))
+    assert (run.returncode, agent.calls, tally.passed, tally.tries) == (0, 5, 4, 5), run.stdout + run.stderr
+    assert first.read_bytes() == kept
+    assert json.loads((stopped / "result.json").read_text())["outcome"] == "error"
+    assert "pass^4 100%" in run.stdout
+    assert 'tests="4"' in junit.read_text()
+
+
+async def test_score_judges_a_users_recording_and_then_judges_it_anew(john, linda, order, tmp_path):
+    sounds = [
+        (0, 3.5, ORDER),
+        (1, 0.2, GREETING),
+        (1, 7.0, f"{SURE} It will be ready in a few minutes."),
+        (0, 7.6, "Okay."),
+    ]
+    audio = np.zeros((13 * 24_000, 2), np.float32)
+    for channel, at_s, text in sounds:
+        clip = (await (john, linda)[channel].speak(text)).audio
+        audio[round(at_s * 24_000) :][: len(clip), channel] = clip
+    soundfile.write(tmp_path / "mine.flac", soxr.resample(audio[:, ::-1].copy(), 24_000, 44_100), 44_100)
+    out = tmp_path / "out"
+    run = steerableplex(
+        "score", tmp_path / "mine.flac", "--agent-channel", "left", "--scenario", order, "--out", out
+    )
+    (call,) = load_calls(out)
+    assert (run.returncode, call.result.checks[0].passed) == (0, True), run.stdout + run.stderr
+    asked_s = 3.5 + len((await john.speak(ORDER)).audio) / 24_000
+    metrics = call.result.metrics
+    assert metrics.response_latency_ms.values == pytest.approx(((7.0 - asked_s) * 1000,), abs=40)
+    assert (metrics.selectivity.rate, metrics.yield_rate.count) == (1, 0)
+    order.write_text("name: mine\ngoals: [Order.]\nexpect: [{max_response_ms: 500}]")
+    assert steerableplex("score", out, "--scenario", order).returncode == 1
+
+
+async def test_serve_and_an_external_director_hold_a_call_as_two_processes(linda, order, tmp_path):
+    port, internal = free_port(), free_port()
+    serve = ["serve", order, "--port", port, "--out", tmp_path / "out", "--wording-model", "none"]
+    serve += ["--director", "external", "--internal-port", internal, "--internal-token", "t"]
+    director = ["director", "--server", f"http://127.0.0.1:{internal}", "--internal-token", "t"]
+    reply = (await linda.speak(SURE)).audio
+    with (
+        running([*STEERABLEPLEX, *serve], stdout=subprocess.PIPE) as server,
+        running([*STEERABLEPLEX, *director]),
+    ):
+        await asyncio.to_thread(next, (line for line in server.stdout if "Listening" in line))
+        async with connect(f"ws://127.0.0.1:{port}/v1/call") as socket:
+            await socket.send(json.dumps({"type": "start", "scenario": "order", "lockstep": True}))
+            async for message in socket:
+                if isinstance(message, bytes):
+                    await socket.send('{"type": "next"}')
+                elif (event := json.loads(message))["type"] == "goal":
+                    await socket.send((reply * 32767).astype("<i2").tobytes())
+        server.terminate()
+        assert await asyncio.to_thread(server.wait) == 0
+    assert (event["type"], event["outcome"]) == ("result", "passed")
+    assert read_log(tmp_path / "out" / event["call_id"]).end.cause == "finished"

@@ -1,0 +1,65 @@
+"""The report, in a real browser, opened as a file."""
+
+import shutil
+
+import pytest
+from playwright.async_api import async_playwright, expect
+
+from steerableplex.cli.result_commands import report
+from tests.evaluation.stored import store
+from tests.programs import require
+
+MARKUP = "</script><img src=x onerror=\"document.title='hacked'\"><b>{{ 7 * 7 }}</b>"
+QUIET = ["--disable-background-networking", "--disable-component-update", "--mute-audio"]
+
+
+@pytest.fixture
+async def page():
+    chromium = require(shutil.which("chromium"), "chromium is not installed")
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        page, problems = await browser.new_page(), []
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on(
+            "request",
+            lambda request: request.url.startswith(("file:", "data:")) or problems.append(request.url),
+        )
+        yield page
+        await browser.close()
+    assert problems == []
+
+
+async def test_the_report_plays_the_moment_that_is_clicked_and_shows_markup_as_text(page, tmp_path):
+    runs = tmp_path / "my #1 runs"
+    store(runs, "passed")
+    store(runs, "failed", scenario=MARKUP, text=MARKUP)
+    report(runs, html=tmp_path / "report.html")
+    await page.goto((tmp_path / "report.html").as_uri())
+    await expect(page.locator(".tile.lead b")).to_have_text("50%")
+    await page.get_by_label("Filter the calls").fill("failed")
+    await expect(page.locator("#calls tbody tr:visible")).to_have_count(1)
+    await page.get_by_role("link", name=MARKUP).click()
+    await expect(page.locator(".row.agent")).to_contain_text(MARKUP)
+    for lane in (
+        ".speech.caller",
+        ".speech.agent",
+        ".band.overlap",
+        ".mark.director",
+        ".mark.passed",
+        ".mark.failed",
+    ):
+        await expect(page.locator(lane)).to_have_count(1)
+
+    await page.wait_for_function("() => document.querySelector('audio').duration === 8")
+    click = """row => {
+        row.click();
+        const audio = document.querySelector("audio");
+        return [audio.currentTime, audio.paused];
+    }"""
+    for selector, at_s in ((".row.agent", 2.3), (".row.finding.failed", 4.3), (".mark.passed", 0.8)):
+        assert await page.locator(selector).evaluate(click) == [pytest.approx(at_s, abs=0.01), False]
+    await expect(page.locator(".row.caller.playing")).to_be_visible()
+    assert await page.title() == "SteerablePlex report"
+    assert await page.locator("img").count() == 0
+    await page.go_back()
+    await expect(page.locator("#summary")).to_be_visible()
