@@ -1,7 +1,6 @@
 """Running a command's event loop."""
 
 import asyncio
-import contextlib
 import gc
 import os
 import signal
@@ -30,12 +29,18 @@ def protect_audio() -> None:
 
 
 def run_until_stopped(main: Coroutine[Any, Any, T]) -> T:
-    """SIGTERM unwinds like Ctrl-C, so that live calls close their folders."""
+    """Ctrl-C or SIGTERM lets live calls close their folders. A second one does not wait."""
 
     async def stoppable() -> T:
         task = asyncio.ensure_future(main)
-        with contextlib.suppress(NotImplementedError):  # Windows has no such signal.
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        loop = asyncio.get_running_loop()
+
+        def stop(number: signal.Signals) -> None:
+            loop.remove_signal_handler(number)
+            task.cancel()
+
+        for number in (signal.SIGINT, signal.SIGTERM):
+            loop.add_signal_handler(number, stop, number)
         return await task
 
     try:

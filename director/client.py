@@ -45,6 +45,9 @@ class Server:
     async def post(self, call_id: str, what: str, message: BaseModel) -> None:
         await self._request("POST", f"/calls/{call_id}/{what}", json=message.model_dump(mode="json"))
 
+    async def withdraw(self, call_id: str, instruction_id: int) -> None:
+        await self._request("DELETE", f"/calls/{call_id}/instructions/{instruction_id}")
+
     async def close(self) -> None:
         await self._http.aclose()
 

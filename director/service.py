@@ -150,6 +150,9 @@ class Follower:
                 await self._server.post(
                     self._call_id, "instructions", Steer(**wanted, state=situation.context.state)
                 )
+        elif situation.pending and situation.pending.goal is None and situation.reply:
+            # The agent has talked past the question that it answered.
+            await self._server.withdraw(self._call_id, situation.pending.id)
 
     async def _count_failure(self, context: Context, error: ModelError) -> None:
         logger.warning("Call %s: %s", self._call_id, error)

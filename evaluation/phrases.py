@@ -9,6 +9,8 @@ from steerableplex.words import contains, likeness, numbers, sounds_alike
 
 NEAR = 0.8
 
+_RELATED = 0.6
+
 ReadAgain = Callable[[Reply], Awaitable[str]]
 
 
@@ -27,7 +29,8 @@ async def says(phrase: str, replies: Sequence[Reply], read_again: ReadAgain) -> 
             doubt = doubt or reply
     if doubt:
         return await _unclear(phrase, doubt, read_again)
-    nearest = max(replies, key=lambda reply: likeness(reply.text, phrase).score, default=None)
+    # Where nothing comes close, the first reply is where it was most likely due.
+    nearest = max(replies, key=lambda reply: max(_RELATED, likeness(reply.text, phrase).score), default=None)
     at_s, evidence = (nearest.span.start_s, nearest.text) if nearest else (None, None)
     return Finding(False, f'The agent never said "{phrase}".', at_s, evidence)
 

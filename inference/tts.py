@@ -11,6 +11,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import soxr
+from numpy.typing import NDArray
 from piper import PiperConfig, PiperVoice, SynthesisConfig
 from piper.patch_voice_with_alignment import add_alignment_output
 
@@ -26,6 +27,7 @@ DEFAULT_VOICE = "john"
 _REPOSITORY = "rhasspy/piper-voices"
 _PIPER_NAME = re.compile(r"(?P<locale>(?P<language>[a-z]{2})_[A-Z]{2})-(?P<speaker>\w+)-(?P<quality>\w+)")
 _SENTENCE_GAP_S = 0.12
+_LONGEST_PAUSE_S = 0.2
 _AUDIBLE = 0.01
 _VOLUME = 0.7
 
@@ -69,6 +71,15 @@ def voice_file(name: str) -> Path:
         return fetch(_REPOSITORY, f"{stem}.onnx")
     except MissingFileError as error:
         raise unknown from error
+
+
+def _without_long_pauses(audio: Audio, longest: int) -> NDArray[np.bool_]:
+    """The samples to keep. Piper can rest for 0.6 s at a comma, which an agent may take for the turn's end."""
+    kept = np.ones(len(audio), bool)
+    audible = np.flatnonzero(np.abs(audio) > _AUDIBLE)
+    for pause in np.flatnonzero(np.diff(audible) > longest):
+        kept[audible[pause] + longest // 2 : audible[pause + 1] - longest // 2] = False
+    return kept
 
 
 def _load(path: Path) -> PiperVoice:
@@ -120,7 +131,8 @@ class Piper:
         counts = np.cumsum([self._count_sounds(word) for word in spoken])
         last_sounds = np.rint(counts / max(1, counts[-1]) * len(sound_ends)).astype(int).clip(1) - 1
         ends = np.clip(np.array(sound_ends)[last_sounds] * SAMPLE_RATE // rate, 1, len(audio))
-        return Clip(audio, words, ends.tolist())
+        kept = _without_long_pauses(audio, round(_LONGEST_PAUSE_S / pace * SAMPLE_RATE))
+        return Clip(audio[kept], words, np.cumsum(kept)[ends - 1].tolist())
 
     def _count_sounds(self, word: str) -> int:
         return sum(is_sound(phoneme) for sentence in self._voice.phonemize(word) for phoneme in sentence)

@@ -40,6 +40,11 @@ def internal_api(switchboard: Switchboard, token: str | None) -> FastAPI:
         """Replace the director's waiting instruction. Answers 409 if the caller has spoken since `state`."""
         return steering.steer(live_call(switchboard, call_id), request)
 
+    @app.delete("/calls/{call_id}/instructions/{instruction_id}", status_code=204)
+    async def withdraw(call_id: str, instruction_id: int) -> None:
+        """Take the waiting instruction back. Answers 409 if it no longer waits."""
+        steering.withdraw(live_call(switchboard, call_id), instruction_id)
+
     @app.post("/calls/{call_id}/goals", status_code=204)
     async def change_goal(call_id: str, change: GoalChange) -> None:
         """Mark the open goal done, or reopen a goal and those after it."""

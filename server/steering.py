@@ -66,6 +66,12 @@ def steer(call: Call, request: Steer) -> Instruction:
     return instruct(call, request)
 
 
+def withdraw(call: Call, instruction_id: int) -> None:
+    if not call.prompter.pending or call.prompter.pending.id != instruction_id:
+        raise StaleError("That instruction is not waiting.")
+    call.prompter.cancel_pending(call.now_s, "replaced")
+
+
 def change_goal(call: Call, change: GoalChange) -> None:
     _check_goal(call, change.goal)
     if change.done == (change.goal < len(call.log.done)):

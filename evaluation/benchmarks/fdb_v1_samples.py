@@ -37,7 +37,7 @@ _SILERO_DEFAULTS = VadOptions(
 )
 
 
-class _Annotation(BaseModel):
+class _Annotation(BaseModel, frozen=True):
     timestamp: tuple[float, float]
     context: str = ""
     interrupt: str = ""

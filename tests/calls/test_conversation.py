@@ -79,6 +79,13 @@ async def test_the_caller_waits_for_the_agent_to_finish_before_it_hangs_up(excha
     assert call.result.outcome == "passed", call.verdict
 
 
+async def test_a_question_that_the_agent_talked_past_is_not_answered(exchange, linda):
+    reply = ["Could you say that again?", 0.4, "Never mind. I have it now. Your order is confirmed."]
+    call = await exchange.call(Scripted(linda, reply), scenario(ORDER))
+    assert [event.purpose for event in call.log.instructions.values()] == ["goal", "repeat"]
+    assert call.lines == [ORDER]
+
+
 async def test_an_agent_may_hang_up_once_the_goals_are_done_and_is_heard_out(exchange, linda):
     call = await exchange.call(
         Scripted(linda, [GOODBYE, HANG_UP]), scenario(BYE, expect=[{"says": "goodbye"}])

@@ -71,6 +71,13 @@ async def test_a_clip_counts_only_the_words_that_can_be_heard(asr, john):
     assert not contains(heard, "station")
 
 
+async def test_no_pause_within_a_line_could_pass_for_its_end(john):
+    clip = await john.speak("Sorry, could you make that a small one? That's all, goodbye.")
+    assert np.diff(np.flatnonzero(np.abs(clip.audio) > 0.01)).max() <= 0.2 * SAMPLE_RATE
+    assert clip.word_ends == sorted(clip.word_ends)
+    assert clip.played(len(clip.audio)).endswith("goodbye.")
+
+
 async def test_pace_changes_the_length(john):
     slow, quick = [len((await john.speak("I would like a coffee.", pace)).audio) for pace in (0.7, 1.5)]
     assert slow > 1.4 * quick
