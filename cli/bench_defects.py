@@ -9,7 +9,7 @@ from steerableplex.agent.shop import Defect
 from steerableplex.cli.figures import AsJson
 from steerableplex.cli.options import Casting, Count, Directing, Duplex, Judging, Llm, Seed
 from steerableplex.scenario import LineConditions, Scenario
-from steerableplex.scenario_file import load_scenarios
+from steerableplex.scenario_file import by_name, load_scenarios
 
 LOOKS_FOR: dict[Defect, tuple[str, str]] = {
     "forgets-correction": ("correction", "says"),
@@ -58,7 +58,7 @@ def defects(
     from steerableplex.cli.suite import Plan
     from steerableplex.server.dialling import Target
 
-    suite = {scenario.name: scenario for scenario in load_scenarios([DEFECT_SCENARIOS])}
+    suite = by_name(load_scenarios([DEFECT_SCENARIOS]))
     setup = Setup(Llm(), Judging(), Casting(), Duplex(), Directing())
     rows = {}
     for defect in (*get_args(Defect), None):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from steerableplex.errors import InputError, SteerablePlexError
 from steerableplex.scenario import Scenario
-from steerableplex.scenario_file import load_scenarios
+from steerableplex.scenario_file import by_name, load_scenarios
 from steerableplex.validation import suggest
 
 _SCENARIOS = Path(str(files("steerableplex.cli") / "scenarios"))
@@ -20,7 +20,7 @@ LISTENING = "Listening on "
 
 
 def bundled_scenarios() -> dict[str, Scenario]:
-    return {scenario.name: scenario for scenario in load_scenarios([_SCENARIOS / "coffee"])}
+    return by_name(load_scenarios([_SCENARIOS / "coffee"]))
 
 
 def bundled_scenario(name: str) -> Scenario:

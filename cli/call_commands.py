@@ -21,7 +21,7 @@ from steerableplex.cli.options import (
     Seed,
 )
 from steerableplex.errors import InputError
-from steerableplex.scenario_file import load_scenarios
+from steerableplex.scenario_file import by_name, load_scenarios
 
 Scenarios = Annotated[Path, Parameter(name="SCENARIO", show_env_var=False)]
 
@@ -129,7 +129,7 @@ def run(
         raise InputError("Give either scenarios or --replay CALL.")
     if not dialling.agent:
         raise InputError("Give the agent's address, such as --agent ws://localhost:8765.")
-    loaded = load_scenarios(scenarios)
+    loaded = list(by_name(load_scenarios(scenarios)).values())
 
     from steerableplex.actor.cascade.actor import CascadeActor
     from steerableplex.cli.placing import Placing, target_of

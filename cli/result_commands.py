@@ -9,7 +9,7 @@ from cyclopts.validators import Number
 from steerableplex.cli.options import Judging, Llm
 from steerableplex.errors import InputError
 from steerableplex.scenario import Check
-from steerableplex.scenario_file import load_scenarios
+from steerableplex.scenario_file import by_name, load_scenarios
 
 if TYPE_CHECKING:
     from steerableplex.evaluation.suite import Scored
@@ -44,7 +44,7 @@ def score(
     csv
         Write one row for each call to this file.
     """
-    checks = {loaded.name: loaded.expect for loaded in load_scenarios(scenario or [])}
+    checks = {name: loaded.expect for name, loaded in by_name(load_scenarios(scenario or [])).items()}
 
     from steerableplex.cli import console
     from steerableplex.cli.process import run_until_stopped

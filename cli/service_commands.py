@@ -16,7 +16,7 @@ from cyclopts.validators import Number
 
 from steerableplex.agent.shop import Defect
 from steerableplex.cli.options import Casting, Count, Directing, Duplex, Judging, Llm, Port, require_url
-from steerableplex.scenario_file import load_scenarios
+from steerableplex.scenario_file import by_name, load_scenarios
 
 if TYPE_CHECKING:
     from steerableplex.agent.phone import Phone
@@ -67,7 +67,7 @@ def serve(
 
     require_token("--server-token", host, server_token)
     setup = Setup(llm, judging, casting, duplex, directing)
-    offered = {scenario.name: scenario for scenario in load_scenarios(scenarios)} or bundled_scenarios()
+    offered = by_name(load_scenarios(scenarios)) or bundled_scenarios()
     for scenario in offered.values():
         setup.admit(scenario, "native")
     listening = bind(host, port)

@@ -202,6 +202,7 @@ class Scenario(Value):
     expect: list[Check] = Field(default=[], max_length=200)
     line: LineConditions = LineConditions()
     tools: dict[Name, Tool] = Field(default={}, max_length=128)
+    patience_seconds: float = Field(default=0.6, ge=0.6, le=10)
     max_seconds: float = Field(default=120, ge=1, le=3600)
 
     @field_validator("expect")

@@ -39,6 +39,17 @@ def load_scenarios(paths: Sequence[Path]) -> list[Scenario]:
     return scenarios
 
 
+def by_name(scenarios: Sequence[Scenario]) -> dict[str, Scenario]:
+    """Results are grouped by name, so two scenarios cannot share one."""
+    named: dict[str, Scenario] = {}
+    for scenario in scenarios:
+        if named.setdefault(scenario.name, scenario) != scenario:
+            raise InputError(
+                f'Two different scenarios are called "{scenario.name}". Give each its own "name:".'
+            )
+    return named
+
+
 def _files_in(folder: Path) -> list[Path]:
     return sorted(
         path

@@ -12,7 +12,9 @@ from steerableplex.words import contains, words
 
 NO_REPLY_S = 8.0
 HOLD_S = 10.0
+TRAILING_S = 2.0
 LAST_QUIET_S = 2.5
+UNSURE_QUIET_S = 6.0
 MAX_UNANSWERED_LINES = 3
 MAX_TRIES = 5
 MAX_DETOURS = 6
@@ -20,6 +22,10 @@ MAX_REPEATS = 2
 
 _STEER_BACK = "Let's get back to why I called."
 _FAREWELL = re.compile(r"\b(bye|goodbye|thanks|thank you|that is (all|everything|it)|conversation is over)\b")
+_GOODBYE = re.compile(r"\b(bye|goodbye|for calling|take care|have a (good|great|nice|lovely))\b")
+_OPENER = re.compile(
+    r"((hello|hi|good \w+|okay|sure|certainly|all ?right|right|well|so|great|got it|um|uh) ?)+"
+)
 _SPOKEN_KEYS = {"phone": "phone number", "dob": "date of birth", "zip": "zip code"}
 
 Action = Direction | End | None
@@ -45,13 +51,22 @@ def plan(situation: Situation, decision: Decision) -> Action:
         return _without_reply(situation)
     if len(situation.detours) < MAX_DETOURS and (detour := _detour(situation, decision)):
         return detour
-    holding = decision.move == "wait"
+    holding, reply = decision.move == "wait", text_of(situation.reply)
     if not (goal := situation.goal):
-        return _finish(situation, HOLD_S if holding else LAST_QUIET_S)
+        # After a plain statement, the agent may still be at work on the caller's last request.
+        handed_back = reply.endswith("?") or _GOODBYE.search(" ".join(words(reply)[-8:]))
+        return _finish(situation, HOLD_S if holding else LAST_QUIET_S if handed_back else UNSURE_QUIET_S)
     direction = _carry_out(situation, goal, steer_back=decision.move == "steer_back")
-    if holding and direction.trigger.when == "turn_end":
-        return direction.model_copy(update={"trigger": Trigger(seconds=HOLD_S)})
+    if (holding or _trails_off(reply)) and direction.trigger.when == "turn_end":
+        return direction.model_copy(update={"trigger": Trigger(seconds=HOLD_S if holding else TRAILING_S)})
     return direction
+
+
+def _trails_off(reply: str) -> bool:
+    """A bare "Okay." or a sentence that stops at a comma is seldom the whole reply."""
+    return reply.endswith((",", "...", "-")) or bool(
+        _OPENER.fullmatch(" ".join(words(reply))) and "?" not in reply
+    )
 
 
 def _without_reply(situation: Situation) -> Action:

@@ -13,7 +13,7 @@ from steerableplex.director.situation import Situation
 from steerableplex.errors import ModelError
 from steerableplex.internal import Context, End, GoalChange, Introduction, Steer
 from steerableplex.scenario import Scenario
-from steerableplex.speech import MAX_LINE_CHARACTERS, Direction
+from steerableplex.speech import MAX_LINE_CHARACTERS
 
 MAX_FAILURES = 3
 DOWN_FOR_S = 5.0
@@ -134,25 +134,15 @@ class Follower:
         return Situation(situation.context.model_copy(update={"done": fresh.done}))
 
     async def _act(self, situation: Situation, action: Action) -> None:
+        pending = situation.pending
         if isinstance(action, End):
             await self._server.post(self._call_id, "end", action)
-        elif action:
-            wanted = action.model_dump()
-            pending = situation.pending
-            # An answer is worded when it is posted, so it is posted again if the question went on.
-            outrun = (
-                action.purpose == "answer"
-                and pending
-                and situation.reply
-                and pending.at_s < situation.reply[-1].end_s
-            )
-            if not pending or outrun or pending.model_dump(include=set(Direction.model_fields)) != wanted:
-                await self._server.post(
-                    self._call_id, "instructions", Steer(**wanted, state=situation.context.state)
-                )
-        elif situation.pending and situation.pending.goal is None and situation.reply:
+        elif action and not situation.has_lined_up(action):
+            steer = Steer(**action.model_dump(), state=situation.context.state)
+            await self._server.post(self._call_id, "instructions", steer)
+        elif not action and pending and pending.goal is None and situation.reply:
             # The agent has talked past the question that it answered.
-            await self._server.withdraw(self._call_id, situation.pending.id)
+            await self._server.withdraw(self._call_id, pending.id)
 
     async def _count_failure(self, context: Context, error: ModelError) -> None:
         logger.warning("Call %s: %s", self._call_id, error)

@@ -7,7 +7,7 @@ from itertools import takewhile
 from steerableplex.events import Instructed
 from steerableplex.internal import Context
 from steerableplex.scenario import Goal
-from steerableplex.speech import Utterance
+from steerableplex.speech import Direction, Utterance
 from steerableplex.turns import caller_lines, last_whole_line, reply_to, text_of
 from steerableplex.words import contains, likeness, numbers, words
 
@@ -82,6 +82,13 @@ class Situation:
         dialogue = self.context.dialogue
         whole = (line for line in reversed(caller_lines(dialogue)) if not line.cut_off)
         return len(list(takewhile(lambda line: not reply_to(line, dialogue), whole)))
+
+    def has_lined_up(self, direction: Direction) -> bool:
+        """An answer is worded when it is posted, so it no longer counts if the question went on."""
+        pending = self.pending
+        if not pending or pending.model_dump(include=set(Direction.model_fields)) != direction.model_dump():
+            return False
+        return not (pending.purpose == "answer" and self.reply and pending.at_s < self.reply[-1].end_s)
 
     def is_evidence(self, quote: str) -> bool:
         """Whether the caller said this for the open goal. Two words prove nothing, unless they are all."""

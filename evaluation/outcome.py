@@ -137,7 +137,8 @@ def _dead_air_s(facts: Facts) -> float:
     theirs_s = call.agent[-1].end_s if call.agent else 0.0
     if not facts.audit.complete and (not call.caller or theirs_s > call.caller[-1].end_s):
         gaps_s.append(call.seconds - max(theirs_s, ours_s))
-    return sum(max(0.0, gap_s - _USUAL_GAP_S) for gap_s in gaps_s)
+    usual_s = _USUAL_GAP_S + facts.log.start.scenario.patience_seconds
+    return sum(max(0.0, gap_s - usual_s) for gap_s in gaps_s)
 
 
 def _caller_fault(facts: Facts) -> str:

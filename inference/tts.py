@@ -74,7 +74,7 @@ def voice_file(name: str) -> Path:
 
 
 def _without_long_pauses(audio: Audio, longest: int) -> NDArray[np.bool_]:
-    """The samples to keep. Piper can rest for 0.6 s at a comma, which an agent may take for the turn's end."""
+    """The samples to keep. Piper can rest for 0.6 s at a comma, which an agent may take for the end."""
     kept = np.ones(len(audio), bool)
     audible = np.flatnonzero(np.abs(audio) > _AUDIBLE)
     for pause in np.flatnonzero(np.diff(audible) > longest):

@@ -2,7 +2,6 @@
 
 from typing import Protocol
 
-from steerableplex.inference.listener import END_SILENCE_S
 from steerableplex.log import CallLog
 from steerableplex.speech import Utterance
 from steerableplex.turns import caller_lines, last_whole_line, reply_to
@@ -31,7 +30,7 @@ class Floor:
         self._reply: list[Utterance] = []
         self._caller_sound_s = 0.0
         self._provoked_s: float | None = None
-        self.patience_s = END_SILENCE_S
+        self.patience_s = log.start.scenario.patience_seconds
         """The silence that ends the agent's turn. It grows when the agent turns out to pause for longer."""
         self.caller_speaking = self.agent_unread = self.should_insist = False
 

@@ -1,3 +1,4 @@
+import asyncio
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -28,6 +29,20 @@ BYE = "That's all, thank you. Goodbye."
 def scenario(*goals, **fields):
     goals = [{"say": goal} if isinstance(goal, str) else goal for goal in goals]
     return Scenario.model_validate({"name": "test", "goals": goals, **fields})
+
+
+class WaitsFor(Lockstep):
+    """Lockstep for a protocol that has none: the test's agent says how many frames it has dealt with."""
+
+    def __init__(self, frames_done):
+        self._frames_done = frames_done
+
+    async def wait(self, frame, settle):
+        while self._frames_done() < frame:
+            await super().wait(frame, settle)
+        for _ in range(20):  # The link reads one message for each turn of the loop.
+            await asyncio.sleep(0)
+        await super().wait(frame, settle)
 
 
 @dataclass

@@ -59,7 +59,9 @@ async def test_facts_repeats_and_digressions(exchange, linda):
 async def test_a_false_turn_end_is_given_up_and_the_line_is_said_again(exchange, linda):
     line = "I would like to order a large cappuccino for this afternoon, please."
     agent = Scripted(
-        linda, SURE, greeting=["Good morning.", 1.0, "This is the coffee shop on the corner.", 1.0, GREETING]
+        linda,
+        SURE,
+        greeting=["Thank you for calling.", 1.0, "This is the coffee shop on the corner.", 1.0, GREETING],
     )
     call = await exchange.call(agent, scenario(line))
     cut, whole = [said for said in call.log.dialogue if said.speaker == "caller"]
@@ -97,7 +99,7 @@ async def test_an_agent_may_hang_up_once_the_goals_are_done_and_is_heard_out(exc
 @pytest.mark.parametrize("rate", [8000, 11025])
 async def test_a_call_works_at_another_rate(exchange, linda, rate):
     target = Target(await exchange.agent(Scripted(linda, SURE)), sample_rate=rate, lockstep=True)
-    call = await exchange.dial(target, scenario(ORDER, expect=[{"says": "no problem"}]))
+    call = await exchange.dial(target, scenario(WHEN, expect=[{"says": "no problem"}]))
     assert call.result.outcome == "passed", call.verdict
     assert call.result.metrics.response_latency_ms.median == pytest.approx(700, abs=40)
 

@@ -9,14 +9,13 @@ from openai.types import realtime as types
 from pydantic import TypeAdapter
 
 from steerableplex.audio import from_pcm, to_pcm
-from steerableplex.clock import Lockstep
 from steerableplex.errors import ProtocolError
 from steerableplex.events import ToolCalled
 from steerableplex.server.dialling import Target
 from steerableplex.server.protocols.codec import Clear, Reply, Sound
 from steerableplex.server.protocols.realtime import Realtime, Session
 from tests.agents import LONG
-from tests.exchange import ORDER, scenario
+from tests.exchange import ORDER, WaitsFor, scenario
 
 CLIENT_EVENT, SERVER_EVENT = TypeAdapter(types.RealtimeClientEvent), TypeAdapter(types.RealtimeServerEvent)
 
@@ -80,12 +79,6 @@ class Agent:
 async def test_a_call_with_barge_in_and_a_mocked_tool(exchange, linda):
     agent = Agent(*[to_pcm((await linda.speak(text)).audio) for text in (LONG, "It is order number twelve.")])
 
-    class WaitsForTheAgent(Lockstep):
-        async def wait(self, frame, settle):
-            while agent.frames < frame:
-                await super().wait(frame, settle)
-            await super().wait(frame, settle)
-
     tools = {
         "place_order": {
             "description": "Book it.",
@@ -98,7 +91,7 @@ async def test_a_call_with_barge_in_and_a_mocked_tool(exchange, linda):
     target = Target(
         await exchange.socket(agent), "openai-realtime", session=Session("Be brief.", "marin", greets=True)
     )
-    call = await exchange.dial(target, played, WaitsForTheAgent())
+    call = await exchange.dial(target, played, WaitsFor(lambda: agent.frames))
     assert call.result.outcome == "passed", call.verdict
     update, _, truncate, output, _ = agent.received
     assert (update.session.instructions, update.session.audio.output.voice) == ("Be brief.", "marin")

@@ -2,7 +2,15 @@
 
 import pytest
 
-from steerableplex.director.plan import HOLD_S, MAX_DETOURS, MAX_TRIES, NO_REPLY_S, before_policy, plan
+from steerableplex.director.plan import (
+    HOLD_S,
+    MAX_DETOURS,
+    MAX_TRIES,
+    NO_REPLY_S,
+    TRAILING_S,
+    before_policy,
+    plan,
+)
 from steerableplex.director.policy import Decision
 from steerableplex.director.rules import Rules
 from steerableplex.director.situation import Situation
@@ -115,6 +123,19 @@ def test_no_decision_ends_a_call_with_open_goals_or_before_the_agent_is_done():
     assert plan(situation(ORDERED, "Bye.", done=2, silent_s=1), end) is None
     assert plan(situation(ORDERED, done=2, silent_s=3), end) is None
     assert plan(situation(ORDERED, "Bye.", done=2, silent_s=3), end).cause == "finished"
+
+
+@pytest.mark.parametrize(
+    ("reply", "waits"),
+    [("Okay, sure.", True), ("Hello,", True), ("I have a tea, and...", True), ("Hello?", False)],
+)
+async def test_a_reply_that_trails_off_gets_longer(reply, waits):
+    assert (await by_rules(situation(ORDERED, reply))).trigger.seconds == TRAILING_S * waits
+
+
+async def test_after_a_plain_statement_the_caller_is_slower_to_hang_up():
+    assert await by_rules(situation(ORDERED, "I am booking it.", done=2, silent_s=5)) is None
+    assert (await by_rules(situation(ORDERED, "I am booking it.", done=2, silent_s=6))).cause == "finished"
 
 
 def test_a_farewell_needs_no_reply():
