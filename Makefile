@@ -8,7 +8,7 @@ demo: install
 	$(BIN)/steerableplex demo
 
 test: lint .tools/pipecat/.installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install-dev
 	$(BIN)/ruff check .

@@ -51,6 +51,13 @@ class Actor(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def voices(self) -> Sequence[str]:
+        """The names that a client may ask for."""
+
+    @property
+    def cache_pages_in_use(self) -> int: ...
+
     def check(self, scenario: Scenario) -> None:
         """Raise `InputError` if this actor cannot play the scenario."""
 

@@ -13,6 +13,8 @@ from steerableplex.work import Work
 
 class Playback:
     name = "playback"
+    voices = ()
+    cache_pages_in_use = 0
 
     def __init__(self, recording: Callable[[str], Audio]) -> None:
         """`recording` gives the audio for a scenario's name."""

@@ -29,7 +29,7 @@ _TEMPERATURES = (0.0, 0.5, 0.8)
 _MAX_WORDS = 70
 _RECENT_UTTERANCES = 6
 _QUOTED = re.compile(r"""(?:say|ask|reply|answer|tell \w+)?[:,]?\s*["“']([^"“”]+)["”']\.?""", re.IGNORECASE)
-_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: [A-Z][a-z]+)*")
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+(?: [A-Z]\w+)*")
 _NOT_A_CALLER = re.compile(
     r"\b(as an ai|language model|assist you|help you|unable to (assist|help|provide)|"
     r"the (caller|user|customer)|"
@@ -93,5 +93,5 @@ def fault_in(line: str, instruction: str, known: str) -> str:
         return f"drops {min(missing)}"
     if invented := set(numbers(line)) - set(numbers(known)) - {"1"}:
         return f"invents {min(invented)}"
-    lost = [name for name in _NAME.findall(instruction) if not contains(line.replace("'s", ""), name)]
+    lost = [name for name in _NAME.findall(instruction) if not contains(line, name)]
     return f"drops {lost[0]}" if lost else ""

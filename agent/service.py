@@ -21,6 +21,8 @@ def answering(
     """Takes calls on any path, and shows each call's order at `GET /orders/CALL_ID`."""
 
     def show_order(connection: ServerConnection, request: Request) -> Response | None:
+        if request.path == "/healthz":
+            return connection.respond(HTTPStatus.OK, "")
         if not request.path.startswith(_ORDERS):
             return None
         order = (orders or {}).get(request.path.removeprefix(_ORDERS))

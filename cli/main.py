@@ -11,10 +11,12 @@ from steerableplex.cli import (
     bench_calibrate,
     bench_calls,
     bench_defects,
+    bench_endurance,
     bench_engine,
     bench_samples,
     bench_tasks,
     call_commands,
+    doctor,
     result_commands,
     service_commands,
 )
@@ -41,6 +43,7 @@ for command in (
     service_commands.serve,
     service_commands.director,
     service_commands.agent,
+    doctor.doctor,
 ):
     app.command(command)
 app.command(bench)
@@ -53,6 +56,8 @@ for benchmark in (
     bench_calls.calls,
     bench_defects.defects,
     bench_calibrate.calibrate,
+    bench_endurance.soak,
+    bench_endurance.long,
 ):
     bench.command(benchmark, name=benchmark.__name__.replace("_", "-"))
 bench.command(bench_calibrate.metronome, show=False)

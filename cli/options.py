@@ -5,13 +5,13 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
 
 from cyclopts import Parameter
 from cyclopts.validators import Number
 from pydantic import ValidationError
 
 from steerableplex.actor.duplex.settings import DuplexSettings
+from steerableplex.addresses import require_url
 from steerableplex.audio import HIGHEST_RATE, LOWEST_RATE
 from steerableplex.errors import InputError
 from steerableplex.inference.endpoint import Endpoint
@@ -34,16 +34,6 @@ def headers(flag: str, lines: list[str]) -> dict[str, str]:
     if not all(found):  # The value is likely a secret, and stays out of the message.
         raise InputError(f'{flag} takes "Name: value", on one line of ASCII.')
     return {header[1]: header[2] for header in found if header}
-
-
-def require_url(flag: str, url: str, schemes: tuple[str, ...], example: str) -> None:
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in schemes and parts.hostname and parts.port != 0 and not parts.fragment
-    except ValueError:
-        usable = False
-    if not usable or not url.isprintable():
-        raise InputError(f"{flag} needs a {schemes[0]}:// or {schemes[1]}:// address, such as {example}.")
 
 
 def _endpoint(role: str, url: str | None, model: str | None, key: str, timeout_s: float) -> Endpoint | None:
@@ -130,7 +120,9 @@ class Directing:
     internal_port: Port | None = None
     """Its port. By default 8001 for an external director, and otherwise any free one."""
     internal_token: str | None = field(default=None, repr=False)
-    """Its token, which any address but loopback requires."""
+    """Its token. By default one is generated, and kept in --token-dir."""
+    token_dir: Path | None = None
+    """Where generated tokens are kept. By default this user's state folder."""
 
 
 @Parameter(name="*", group="Agent")

@@ -23,8 +23,9 @@ from steerableplex.evaluation.suite import Scored
 from steerableplex.events import Started
 from steerableplex.listening import address_of, bind
 from steerableplex.server.dialling import Target
+from steerableplex.server.guard import Access
 from steerableplex.server.protocols.realtime import Session
-from steerableplex.server.public_api import public_api
+from steerableplex.server.public_api import steering_api
 from steerableplex.server.web import serving
 
 
@@ -110,7 +111,9 @@ class Placing:
             policy = self.policy or partial(new_policy, self.setup.llm)
             if self.steer_port is not None:
                 listening = stack.enter_context(bind("127.0.0.1", self.steer_port))
-                await stack.enter_async_context(serving(public_api(rig.switchboard, None, None), listening))
+                await stack.enter_async_context(
+                    serving(steering_api(lambda: rig.switchboard, Access()), listening)
+                )
                 printer(f"Steer the calls at http://{address_of(listening)}/v1/calls")
             await stack.enter_async_context(running(rig, self.setup.directing, policy, printer))
             await suite.resume(stored)

@@ -1,10 +1,8 @@
 """Wires the parts together: models, server, director and scorer."""
 
-import asyncio
 import contextlib
 import secrets
-import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,9 +11,9 @@ from steerableplex.actor.cascade.actor import CascadeActor
 from steerableplex.actor.duplex.settings import DuplexSettings
 from steerableplex.actor.interface import Actor, Wording
 from steerableplex.actor.wording import LineWriter
-from steerableplex.addresses import is_loopback
 from steerableplex.cli.options import Casting, Directing, Judging, Llm, headers
 from steerableplex.cli.process import protect_audio
+from steerableplex.cli.tokens import stored_token
 from steerableplex.director.client import Server
 from steerableplex.director.llm import LlmPolicy
 from steerableplex.director.policy import Policy
@@ -24,6 +22,7 @@ from steerableplex.director.service import direct, unjudgeable_goal
 from steerableplex.errors import InputError
 from steerableplex.evaluation.ears import Ears
 from steerableplex.evaluation.judge import Judge
+from steerableplex.evaluation.result import Result
 from steerableplex.evaluation.scorer import Scorer, require_checkable
 from steerableplex.inference.asr import load_recogniser
 from steerableplex.inference.chat import EndpointChat
@@ -34,6 +33,7 @@ from steerableplex.scenario import Scenario
 from steerableplex.server.internal_api import internal_api
 from steerableplex.server.switchboard import Switchboard
 from steerableplex.server.web import serving
+from steerableplex.side_loop import SideLoop, side_loop
 
 INTERNAL_PORT = 8001
 
@@ -66,10 +66,16 @@ class Setup:
         )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Rig:
     switchboard: Switchboard
     scorer: Scorer
+    scoring: SideLoop | None = None
+    """While the rig runs. Matching words in a long call would otherwise delay the frames of the next."""
+
+    def conclude(self, folder: Path) -> Awaitable[Result]:
+        assert self.scoring
+        return self.scoring.start(self.scorer.conclude(folder))
 
 
 def new_policy(llm: Llm) -> Policy:
@@ -107,23 +113,19 @@ def load_actor(setup: Setup, people_steer: bool) -> Actor:
     return load.load_actor(setup.duplex, wording if worded else None)
 
 
-def require_token(flag: str, host: str, token: str | None) -> None:
-    if not token and not is_loopback(host):
-        raise InputError(f"Other machines can reach {host}, so it needs {flag}.")
-
-
 @contextlib.asynccontextmanager
 async def running(
     rig: Rig, directing: Directing, policy: Callable[[], Policy], announce: Callable[[str], None]
 ) -> AsyncIterator[None]:
     """Serve the internal API, with a director behind it unless that is external."""
-    external = directing.director == "external"
-    require_token("--internal-token", directing.internal_host, directing.internal_token)
-    port = directing.internal_port
-    token = directing.internal_token or (None if external or port is not None else secrets.token_urlsafe())
+    external, port = directing.director == "external", directing.internal_port
+    token = directing.internal_token or (
+        stored_token("internal", directing.token_dir) if external else secrets.token_urlsafe()
+    )
     async with contextlib.AsyncExitStack() as stack:
         stack.callback(rig.switchboard.actor.close)
-        stack.push_async_callback(rig.scorer.close)
+        scoring = rig.scoring = await stack.enter_async_context(side_loop("scoring"))
+        stack.push_async_callback(lambda: scoring.start(rig.scorer.close()))
         listening = stack.enter_context(
             bind(directing.internal_host, INTERNAL_PORT * external if port is None else port)
         )
@@ -133,30 +135,11 @@ async def running(
         if external:
             announce(f"Waiting for a director: steerableplex director --server {url}")
         else:
-            await stack.enter_async_context(_director_thread(Server(url, token), policy()))
+            directing_loop = await stack.enter_async_context(side_loop("director"))
+            stack.callback(directing_loop.start(direct(Server(url, token), policy())).cancel)
         await rig.switchboard.director_found.wait()
         protect_audio()
         yield
-
-
-@contextlib.asynccontextmanager
-async def _director_thread(server: Server, policy: Policy) -> AsyncIterator[None]:
-    """An event loop of its own keeps the director's work from coming between two frames."""
-    loop = asyncio.new_event_loop()
-    task = loop.create_task(direct(server, policy))
-
-    def run() -> None:
-        with contextlib.closing(loop), contextlib.suppress(asyncio.CancelledError):
-            loop.run_until_complete(task)
-
-    thread = threading.Thread(target=run, name="director", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        if thread.is_alive():
-            loop.call_soon_threadsafe(task.cancel)
-        await asyncio.to_thread(thread.join)
 
 
 def load_rig(

@@ -7,15 +7,18 @@ import os
 import sys
 import threading
 from collections.abc import Awaitable, Callable, Mapping
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
+from steerableplex.addresses import is_loopback, public_address, require_url
 from steerableplex.agent.shop import Defect
-from steerableplex.cli.options import Casting, Count, Directing, Duplex, Judging, Llm, Port, require_url
+from steerableplex.cli.logs import LogFormat, service_logs
+from steerableplex.cli.options import Casting, Count, Directing, Duplex, Judging, Lines, Llm, Port
+from steerableplex.cli.tokens import stored_token
+from steerableplex.errors import InputError
 from steerableplex.scenario_file import by_name, load_scenarios
 
 if TYPE_CHECKING:
@@ -29,75 +32,85 @@ def serve(
     host: str = "127.0.0.1",
     port: Port = 8000,
     server_token: str | None = None,
+    allow_agent: Lines | None = None,
+    allow_origin: Lines | None = None,
     out: Path = Path("runs"),
     concurrency: Count | None = None,
+    drain_seconds: Annotated[float, Parameter(validator=Number(gte=0))] = 120,
+    log_format: LogFormat = "text",
     llm: Llm = Llm(),
     judging: Judging = Judging(),
     casting: Casting = Casting(),
     duplex: Duplex = Duplex(),
     directing: Directing = Directing(),
 ) -> None:
-    """Take calls from agents that dial in.
+    """Serve the browser client, and take calls from agents that dial in.
 
     Parameters
     ----------
     scenarios
         Files or folders of the scenarios that clients can ask for by name. By default the bundled ones.
     host
-        The address to listen on. Any but loopback needs --server-token.
+        The address to listen on. Any but loopback needs --server-token, or --token-dir to generate one.
     port
-        The port of the public API.
+        The port of the page and the public API.
     server_token
         The token that clients must send.
+    allow_agent
+        A HOST or HOST:PORT that clients may have us dial. Repeat for more. With a token, no other is dialled.
+    allow_origin
+        Another site whose pages may connect, such as https://example.com. Repeat for more.
     out
         Where the call folders go.
     concurrency
         The most calls at once; more are refused. By default one for every two cores.
+    drain_seconds
+        How long live calls may go on after SIGTERM or Ctrl-C. A second signal does not wait.
+    log_format
+        How the log is written to standard error.
     """
-    from steerableplex.cli import console
     from steerableplex.cli.bundled import bundled_scenarios
     from steerableplex.cli.process import calls_in_real_time, run_until_stopped
-    from steerableplex.cli.rig import Setup, load_rig, new_policy, require_token, running
-    from steerableplex.evaluation.result import Result
+    from steerableplex.cli.rig import Setup
+    from steerableplex.cli.serving import Service
     from steerableplex.listening import address_of, bind
-    from steerableplex.scenario import Scenario
-    from steerableplex.server.answering import Desk
-    from steerableplex.server.public_api import public_api
-    from steerableplex.server.web import serving
+    from steerableplex.server.front import Front
+    from steerableplex.server.guard import Access
 
-    require_token("--server-token", host, server_token)
+    token = server_token or (stored_token("server", directing.token_dir) if directing.token_dir else None)
+    if not token and not is_loopback(host):
+        raise InputError(
+            f"Other machines can reach {host}, so it needs --server-token, or --token-dir to generate one."
+        )
     setup = Setup(llm, judging, casting, duplex, directing)
     offered = by_name(load_scenarios(scenarios)) or bundled_scenarios()
     for scenario in offered.values():
         setup.admit(scenario, "native")
-    listening = bind(host, port)
-    console.err.print("Loading models. The first run downloads them.", style="dim")
-    rig = load_rig(setup, out, concurrency or duplex.max_calls or calls_in_real_time(), people_steer=True)
-    for scenario in offered.values():
-        rig.switchboard.check(scenario)
-    printer = console.Printer()
-
-    def admit(scenario: Scenario) -> None:
-        setup.admit(scenario, "native")
-        rig.switchboard.check(scenario)
-
-    async def judge(folder: Path) -> Result:
-        result = await rig.scorer.conclude(folder)
-        printer(console.headline(result).append(f" ({folder})", "dim"))
-        return result
+    agents = [agent.lower() for agent in allow_agent or []] if token or allow_agent else None
+    access = Access(token, [origin.rstrip("/") for origin in allow_origin or []])
+    places = concurrency or duplex.max_calls or calls_in_real_time()
+    service = Service(setup, offered, Front(out, agents), access, places, drain_seconds)
 
     async def main() -> None:
-        app = public_api(rig.switchboard, Desk(offered, admit, judge, duplex.chosen), server_token)
-        async with running(rig, directing, partial(new_policy, llm), printer), serving(app, listening):
-            printer(f"Listening on ws://{address_of(listening)}/v1/call")
+        async with service.running(listening):
+            print(f"Listening on ws://{address_of(listening)}/v1/call", flush=True)
             await asyncio.Event().wait()
 
-    with listening, printer.running(), contextlib.suppress(KeyboardInterrupt):
+    with bind(host, port) as listening, service_logs(log_format), contextlib.suppress(KeyboardInterrupt):
+        # A token that the operator chose is theirs to hand out.
+        secret = f"#token={token}" if token and not server_token else ""
+        print(f"Open http://{address_of(listening)}/{secret}", flush=True)
         run_until_stopped(main())
 
 
 def director(
-    *, server: str = "http://127.0.0.1:8001", internal_token: str | None = None, llm: Llm = Llm()
+    *,
+    server: str = "http://127.0.0.1:8001",
+    internal_token: str | None = None,
+    token_dir: Path | None = None,
+    heartbeat_file: Path | None = None,
+    log_format: LogFormat = "text",
+    llm: Llm = Llm(),
 ) -> None:
     """Direct the calls of a server that runs with --director external.
 
@@ -106,19 +119,24 @@ def director(
     server
         The address of the server's internal API.
     internal_token
-        That API's token.
+        That API's token. By default the one in --token-dir.
+    token_dir
+        Where the server keeps its generated tokens. By default this user's state folder.
+    heartbeat_file
+        A file to touch whenever the server answers, at least every 10 s, for a health check.
+    log_format
+        How the log is written to standard error.
     """
-    from steerableplex.addresses import public_address
     from steerableplex.cli.process import run_until_stopped
     from steerableplex.cli.rig import new_policy
     from steerableplex.director.client import Server
     from steerableplex.director.service import direct
 
     require_url("--server", server, ("http", "https"), "http://127.0.0.1:8001")
-    policy = new_policy(llm)
+    api, policy = Server(server, internal_token or stored_token("internal", token_dir)), new_policy(llm)
     print(f"Directing the calls of {public_address(server)} with {policy.name}", flush=True)
-    with contextlib.suppress(KeyboardInterrupt):
-        run_until_stopped(direct(Server(server, internal_token), policy))
+    with service_logs(log_format), contextlib.suppress(KeyboardInterrupt):
+        run_until_stopped(direct(api, policy, heartbeat_file.touch if heartbeat_file else lambda: None))
 
 
 def agent(

@@ -39,7 +39,7 @@ class Plan:
     @property
     def digest(self) -> str:
         scenarios = [scenario.digest for scenario in self.scenarios]
-        described = [scenarios, self.target.address, self.target.protocol, self.settings]
+        described = [scenarios, self.target.identity, self.settings]
         return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:16]
 
 
@@ -65,11 +65,7 @@ class Suite:
             end = read_log(folder).end
             if not end or end.reason == STOPPED:
                 self._stopped.add(folder)
-            result = (
-                Result.read(folder)
-                if (folder / RESULT).is_file()
-                else await self._rig.scorer.conclude(folder)
-            )
+            result = Result.read(folder) if (folder / RESULT).is_file() else await self._rig.conclude(folder)
             self._tries.setdefault((start.trial.position, start.trial.repeat), []).append(
                 Scored(folder, result)
             )
@@ -121,7 +117,7 @@ class Suite:
             finally:
                 self._live -= 1
             await asyncio.sleep(_BUSY_RETRY_S)
-        return Scored(folder, await self._rig.scorer.conclude(folder))
+        return Scored(folder, await self._rig.conclude(folder))
 
 
 def stored_run(out: Path, plan: Plan) -> list[tuple[Path, Started]]:

@@ -17,7 +17,7 @@ function moments({ transcript, instructions, events }) {
   }));
   const cues = instructions.map((cue) => ({
     at: cue.at_s - 0.001, tone: "director", who: cue.purpose === "person" ? "person" : "director", aside: true,
-    text: cue.status === "performed" ? cue.text : `${cue.text} (not spoken. ${cue.reason})`,
+    text: cue.text + { performed: "", accepted: " (waiting)", dropped: ` (not spoken. ${cue.reason})` }[cue.status],
   }));
   const deeds = events.map((event) => event.type === "tool_call"
     ? { at: event.at_s, tone: "tool", who: "tool", aside: true, text: `${event.name} ${JSON.stringify(event.arguments)}` }
@@ -26,17 +26,18 @@ function moments({ transcript, instructions, events }) {
   return [...said, ...cues, ...deeds].sort((a, b) => a.at - b.at);
 }
 
+function momentRow(moment, play) {
+  return el(
+    play ? "button" : "div",
+    { className: `row ${moment.tone}${moment.aside ? " aside" : ""}`, onclick: play ? () => play(moment.at) : null },
+    el("time", {}, Math.max(0, moment.at).toFixed(1)),
+    el("span", { className: "who" }, moment.who),
+    el("span", {}, moment.text),
+  );
+}
+
 function transcriptRows(view, audio, play) {
-  const rows = moments(view).map((moment) => ({
-    moment,
-    row: el(
-      "button",
-      { className: `row ${moment.tone}${moment.aside ? " aside" : ""}`, onclick: () => play(moment.at) },
-      el("time", {}, Math.max(0, moment.at).toFixed(1)),
-      el("span", { className: "who" }, moment.who),
-      el("span", {}, moment.text),
-    ),
-  }));
+  const rows = moments(view).map((moment) => ({ moment, row: momentRow(moment, play) }));
   audio.addEventListener("timeupdate", () => rows.forEach(({ moment, row }) =>
     row.classList.toggle("playing", moment.at <= audio.currentTime && audio.currentTime < moment.until)));
   return rows.length ? rows.map(({ row }) => row) : el("p", {}, "Nothing was said.");
@@ -71,12 +72,19 @@ function figures(metrics) {
 /** One call: its player, timeline, transcript and verdict. Anything with a time plays from there. */
 function callView(view) {
   const { result } = view;
-  const missing = el("p", { hidden: true }, "The recording cannot be played. Keep this page beside its call folders.");
+  const missing = el("p", { hidden: true }, "The recording cannot be played. A report must stay beside its call folders.");
   const audio = el("audio", { controls: true, preload: "metadata", src: view.audio, onerror: () => (missing.hidden = false) });
   const play = (at, leadIn = LEAD_IN_S) => {
     audio.currentTime = Math.max(0, at - leadIn);
     audio.play().catch(() => {});
   };
+  const { elements, showPlayhead } = timeline(view, 0, Math.max(result.metrics.seconds, 1), play);
+  const follow = () => {
+    showPlayhead(audio.currentTime);
+    if (!audio.paused) requestAnimationFrame(follow);
+  };
+  audio.addEventListener("play", follow);
+  audio.addEventListener("seeked", () => audio.paused && follow());
   const tries = view.earlier.map((id, index) => el("a", { href: `#${encodeURIComponent(id)}` }, ` try ${index + 1}`));
   const line = Object.entries(result.line).filter(([name, value]) => value || (name === "snr_db" && value === 0));
   return [
@@ -87,7 +95,7 @@ function callView(view) {
         el("a", { href: "#" }, "All calls")),
       el("p", {}, result.reason, tries.length && " Earlier:", tries),
     ),
-    card("", timeline(view, audio, play), audio, missing),
+    card("", elements, audio, missing),
     el("div", { className: "columns" },
       card("Transcript", transcriptRows(view, audio, play)),
       el("div", { className: "stack" },

@@ -6,3 +6,5 @@ function el(tag, properties = {}, ...children) {
   element.append(...children.flat().filter(Boolean));
   return element;
 }
+
+const byId = (id) => document.getElementById(id);

@@ -1,5 +1,5 @@
-const views = new Map(Object.entries(JSON.parse(document.getElementById("views").textContent)));
-const [summary, call, filter] = ["summary", "call", "filter"].map((id) => document.getElementById(id));
+const views = new Map(Object.entries(JSON.parse(byId("views").textContent)));
+const [summary, call, filter] = ["summary", "call", "filter"].map(byId);
 let summaryScroll = 0;
 
 function route() {

@@ -6,25 +6,30 @@ function overlaps({ caller, agent }) {
     .filter(([start, end]) => end > start);
 }
 
-/** Two lanes of speech, with what was asked above them and what was found below. */
-function timeline(view, audio, play) {
+/**
+ * Two lanes of speech over `seconds` from `from`, with what was asked above them and what was found below.
+ * With `play`, everything on it can be clicked.
+ */
+function timeline(view, from, seconds, play) {
   const { result } = view;
-  const seconds = Math.max(result.metrics.seconds, 1);
-  const share = (at) => `${(100 * at) / seconds}%`;
+  const share = (at) => `${(100 * (at - from)) / seconds}%`;
   const stretch = (className) => ([start, end]) =>
-    el("div", { className, style: { left: share(start), width: share(end - start) } });
+    end > from && el("div", { className, style: { left: share(start), width: share(from + end - start) } });
   const mark = (className, at, title, text = "") => {
     const onclick = (event) => {
       event.stopPropagation();
-      play(at);
+      play?.(at);
     };
-    return el("button", { className: `mark ${className}`, title, ariaLabel: title, onclick, style: { left: share(at) } }, text);
+    const properties = { className: `mark ${className}`, title, ariaLabel: title, onclick, style: { left: share(at) } };
+    return at >= from && el(play ? "button" : "span", properties, text);
   };
   const lane = (...children) => el("div", { className: "lane" }, ...children);
 
   const step = TICK_STEPS_S.find((candidate) => seconds / candidate <= 8) ?? 600;
-  const ticks = Array.from({ length: Math.ceil(seconds / step - 0.4) }, (_, index) =>
-    el("span", { className: "tick", style: { left: share(index * step) } }, `${index * step} s`));
+  const ticks = [];
+  for (let at = Math.ceil(from / step) * step; at < from + seconds - 0.4 * step; at += step) {
+    ticks.push(el("span", { className: "tick", style: { left: share(at) } }, `${at} s`));
+  }
   const playhead = el("div", { className: "playhead" });
   const tracks = el(
     "div",
@@ -46,19 +51,16 @@ function timeline(view, audio, play) {
   );
   tracks.onclick = (event) => {
     const box = tracks.getBoundingClientRect();
-    play((seconds * (event.clientX - box.left)) / box.width, 0);
+    play?.(from + (seconds * (event.clientX - box.left)) / box.width, 0);
   };
-  const follow = () => {
-    playhead.style.left = share(audio.currentTime);
-    if (!audio.paused) requestAnimationFrame(follow);
-  };
-  audio.addEventListener("play", follow);
-  audio.addEventListener("seeked", () => audio.paused && follow());
 
   const names = ["Steering", "Caller", "Agent", "Verdict"].map((name) => el("div", {}, name));
   const legend = { director: "instruction", provocation: "provocation or overlap", passed: "goal", failed: "failed check" };
-  return [
-    el("div", { className: "timeline" }, el("div", { className: "names" }, names), tracks),
-    el("div", { className: "legend" }, Object.entries(legend).map(([className, text]) => el("span", { className }, text))),
-  ];
+  return {
+    elements: [
+      el("div", { className: `timeline${play ? "" : " live"}` }, el("div", { className: "names" }, names), tracks),
+      el("div", { className: "legend" }, Object.entries(legend).map(([className, text]) => el("span", { className }, text))),
+    ],
+    showPlayhead: (at) => (playhead.style.left = share(at)),
+  };
 }

@@ -16,6 +16,10 @@ class ModelError(SteerablePlexError):
 class BusyError(SteerablePlexError):
     """There is no room for another call just now."""
 
+    def __init__(self, reason: str, retry_after_s: int = 5) -> None:
+        super().__init__(reason)
+        self.retry_after_s = retry_after_s
+
 
 class ProtocolError(SteerablePlexError):
     """The agent cannot be reached, or broke the protocol."""

@@ -12,9 +12,13 @@ from steerableplex.speech import Instruction, Sampling, Utterance, Value
 FORMAT = 1
 IMPORTED = "recording"
 """The actor and the protocol of a call that we did not place."""
+UNDIRECTED = "The director had not seen the agent's last words."
+"""The reason that such an instruction is performed with."""
 
 Status = Literal["accepted", "performed", "replaced", "dropped"]
-Cause = Literal["finished", "agent_silent", "caller_stuck", "hung_up", "disconnected", "max_seconds", "error"]
+Cause = Literal[
+    "finished", "agent_silent", "caller_stuck", "stopped", "hung_up", "disconnected", "max_seconds", "error"
+]
 
 
 class Trial(Value):

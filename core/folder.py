@@ -10,7 +10,7 @@ import soundfile
 from pydantic import ValidationError
 
 from steerableplex.audio import Audio
-from steerableplex.errors import InputError
+from steerableplex.errors import InputError, SteerablePlexError
 from steerableplex.events import EVENT, FORMAT, Started
 from steerableplex.log import CallLog
 
@@ -31,6 +31,10 @@ def new_call_id(scenario: str) -> str:
     """Sorts by time, says what it was, and is safe as a folder's name."""
     name = re.sub(r"[^a-z0-9]+", "-", scenario.lower())[:40].strip("-") or "call"
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{name}-{secrets.token_hex(3)}"
+
+
+def cannot_write(folder: Path, error: OSError) -> SteerablePlexError:
+    return SteerablePlexError(f"Cannot write to {folder}: {error.strerror}.")
 
 
 def read_log(folder: Path) -> CallLog:

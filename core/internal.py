@@ -42,6 +42,7 @@ class Context(Value):
     actor: str
     seed: int
     dialogue: list[Utterance]
+    """The latest part of it."""
     instructions: list[Instructed]
     done: list[GoalChanged]
     pending: int | None

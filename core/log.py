@@ -1,12 +1,21 @@
 """A call's log, and the state that follows from it."""
 
+from collections import Counter
 from collections.abc import Callable
-from typing import TypeVar
+from itertools import islice
+from typing import NamedTuple, TypeVar
 
 from steerableplex.events import Ended, Event, GoalChanged, Instructed, Started, Transcribed
 from steerableplex.speech import Speaker, Utterance
 
+RECENT_UTTERANCES = 60
+
 E = TypeVar("E")
+
+
+class Recent(NamedTuple):
+    transcript: list[Utterance]
+    dialogue: list[Utterance]
 
 
 class CallLog:
@@ -16,6 +25,8 @@ class CallLog:
         self.instructions: dict[int, Instructed] = {}
         self.done: list[GoalChanged] = []
         """The goals that are done, which are always the first ones."""
+        self.turns: Counter[Speaker] = Counter()
+        """How many utterances each side has begun, provocations aside."""
         self.end: Ended | None = None
         self._utterances: dict[tuple[float, Speaker], Transcribed] = {}
         self._watchers: list[Callable[[Event], None]] = []
@@ -32,6 +43,8 @@ class CallLog:
             case Transcribed(final=True, text="", speaker="agent"):
                 self._utterances.pop((event.start_s, event.speaker), None)
             case Transcribed():
+                is_new = (event.start_s, event.speaker) not in self._utterances
+                self.turns[event.speaker] += is_new and not self._provokes(event)
                 self._utterances[event.start_s, event.speaker] = event
             case Instructed():
                 self.instructions[event.id] = event
@@ -48,10 +61,19 @@ class CallLog:
     @property
     def transcript(self) -> list[Utterance]:
         """The latest version of each utterance, in order. Agent sounds that held no words are left out."""
-        return [self._utterances[key] for key in sorted(self._utterances)]
+        return self.recent(len(self._utterances)).transcript
 
     @property
     def dialogue(self) -> list[Utterance]:
         """The transcript without the caller's provocations, which take no turn."""
-        provoking = {id_ for id_, event in self.instructions.items() if event.purpose == "provocation"}
-        return [utterance for utterance in self.transcript if utterance.instruction_id not in provoking]
+        return self.recent(len(self._utterances)).dialogue
+
+    def recent(self, utterances: int = RECENT_UTTERANCES) -> Recent:
+        """What a live call works from, so that its hundredth minute costs no more than its first."""
+        keys = sorted(islice(reversed(self._utterances), utterances))
+        transcript: list[Utterance] = [self._utterances[key] for key in keys]
+        return Recent(transcript, [said for said in transcript if not self._provokes(said)])
+
+    def _provokes(self, said: Utterance) -> bool:
+        instruction = self.instructions.get(said.instruction_id or 0)
+        return instruction is not None and instruction.purpose == "provocation"

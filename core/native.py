@@ -1,24 +1,36 @@
 """The JSON messages of the `native` protocol. Its audio is binary: 16-bit little-endian mono."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from steerableplex.audio import HIGHEST_RATE, LOWEST_RATE, SAMPLE_RATE
 from steerableplex.scenario import Name, Scenario
 from steerableplex.speech import Sampling, Value
 
 
-class DialIn(Value):
-    """The first message of an agent that dials us."""
+class Choice(Value):
+    """The scenario that a client asks a server for: a whole one, or the name of one of the server's."""
 
-    type: Literal["start"]
     scenario: Annotated[
         Annotated[Scenario, Tag("inline")] | Annotated[Name, Tag("name")],
         Discriminator(lambda value: "name" if isinstance(value, str) else "inline"),
     ]
-    sample_rate: int = Field(default=SAMPLE_RATE, ge=LOWEST_RATE, le=HIGHEST_RATE)
+    voice: Name | None = None
     seed: int | None = Field(default=None, ge=0, lt=2**31)
+
+    @model_validator(mode="after")
+    def _has_goals(self) -> Self:
+        if isinstance(self.scenario, Scenario) and not self.scenario.goals:
+            raise ValueError("the scenario has no goals")
+        return self
+
+
+class DialIn(Choice):
+    """The first message of an agent that dials us."""
+
+    type: Literal["start"]
+    sample_rate: int = Field(default=SAMPLE_RATE, ge=LOWEST_RATE, le=HIGHEST_RATE)
     sampling: Sampling = Sampling()
     lockstep: bool = False
 

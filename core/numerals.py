@@ -1,11 +1,15 @@
 """Numbers in one form, whether they were spoken or written."""
 
+import calendar
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from num2words import num2words
 
 _VALUES = {num2words(value): value for value in (*range(20), *range(20, 100, 10))}
+_ORDINALS = {num2words(value, to="ordinal"): word for word, value in _VALUES.items() if value}
+_BEFORE_A_DAY = ("the", *(month.lower() for month in calendar.month_name[1:]))
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 _REPEATS = {"double": 2, "triple": 3}
 _UNITS = ("dollars", "pounds", "euros")
@@ -19,16 +23,16 @@ def is_number(token: str) -> bool:
 def to_digits(tokens: Sequence[str]) -> list[str]:
     """Lower-case words and punctuation become words, with each number as one token.
 
-    A phone number or a code is its digits however it was grouped. A pair, as in a time or a price, is
+    A phone number or a code has "-" between its groups. A pair, as in a time or a price, is
     `4:50`, which keeps it apart from 450.
     """
-    read = _read_cardinals(_spell_zeros(tokens))
+    read = _read_cardinals(_spell_zeros(_without_ordinals(tokens)))
     text = " ".join(read)
     text = re.sub(r"\b(\d+) point ((?:\d+ )*\d+)\b", lambda m: f"{m[1]}.{m[2].replace(' ', '')}", text)
     text = re.sub(rf"\b(\d+) ({'|'.join(_UNITS)}) (?:and )?(\d\d?) cents\b", _price, text)
     text = re.sub(rf"\b(\d+) ({'|'.join(_UNITS)}) (\d\d)\b", _price, text)
-    text = re.sub(r"(?<![\d.:])\d+(?:\.\d+){2,}", lambda code: code[0].replace(".", ""), text)
-    text = re.sub(r"(?<![\d.:])\d+(?: (?:, )?\d+)+(?![\d.:])", _group, text)
+    text = re.sub(r"(?<![\d.:])\d+(?:\.\d+){2,}", lambda code: code[0].replace(".", "-"), text)
+    text = re.sub(r"(?<![\d.:-])\d+(?: (?:, )?\d+)+(?![\d.:-])", _group, text)
     text = re.sub(r"(?<=\d)\.(?=\d\d\b)", ":", text)
     return [token for token in text.split() if token[0].isalnum()]
 
@@ -41,10 +45,20 @@ def _group(run: re.Match[str]) -> str:
     groups = re.findall(r"\d+", run[0])
     digits = "".join(groups)
     if len(digits) >= _SHORTEST_CODE_DIGITS or len(digits) == len(groups) >= 3:
-        return digits
+        return "-".join(groups)
     if "," in run[0]:
         return run[0]
     return ":".join(groups) if [len(group) for group in groups[1:]] == [2] else digits
+
+
+def _without_ordinals(tokens: Sequence[str]) -> list[str]:
+    """ "March fifteenth" is "March 15". A second is mostly a unit of time."""
+    return [
+        token
+        if token == "second" and _VALUES.get(before, 0) < 20 and before not in _BEFORE_A_DAY
+        else _ORDINALS.get(token, token)
+        for before, token in pairwise(["", *tokens])
+    ]
 
 
 def _spell_zeros(tokens: Sequence[str]) -> list[str]:

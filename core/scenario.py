@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self, cast, get_args
 
 from pydantic import Field, JsonValue, StringConstraints, ValidationInfo, field_validator, model_validator
 
+from steerableplex.addresses import is_url
 from steerableplex.speech import Line, Value
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
@@ -156,7 +157,7 @@ class Check(Value):
         for qualifier, kinds in _QUALIFIERS.items():
             if getattr(self, qualifier) is not None and kind not in kinds:
                 raise ValueError(f'"{qualifier}" goes only with {" or ".join(kinds)}')
-        if self.verify and not self.verify.startswith(("http://", "https://")):
+        if self.verify and not is_url(self.verify, ("http", "https")):
             raise ValueError('"verify" needs an http:// or https:// address')
         if self.verify and self.equals in (None, {}):
             raise ValueError('"verify" needs "equals", the answer that is expected')

@@ -1,5 +1,6 @@
 """Scenario files. Values stay as typed, and a mistake is named with its file and line."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, get_args
@@ -16,6 +17,8 @@ MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
 SUFFIXES = (".yaml", ".yml")
+
+_NO_BREAK_AS_SYNTAX = re.compile(rb"^[ -]*(\w+:)?\xc2\xa0", re.MULTILINE)
 
 Location = tuple[str | int, ...]
 
@@ -65,19 +68,36 @@ def _load_file(path: Path) -> list[Scenario]:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error
+    return _parse(path, data, path.parent)
+
+
+def parse_scenario(text: str) -> Scenario:
+    """One scenario from text that did not come from a file, and so can name none."""
+    first, *rest = _parse(Path("scenario"), text.encode(errors="replace"), None)
+    if rest:
+        raise InputError("Give one scenario.")
+    return first
+
+
+def to_yaml(scenario: Scenario) -> str:
+    values = scenario.model_dump(mode="json", exclude_defaults=True)
+    return yaml.safe_dump(values, sort_keys=False, allow_unicode=True, width=200)
+
+
+def _parse(path: Path, data: bytes, folder: Path | None) -> list[Scenario]:
     if len(data) > MAX_BYTES:
         raise InputError(f"{path}: a scenario file may hold at most {MAX_BYTES:,} bytes.")
     try:
         _check_depth(path, data)
         roots = [root for root in yaml.compose_all(data, yaml.BaseLoader) if root.value]
     except yaml.MarkedYAMLError as error:
-        raise InputError(_syntax_error(path, error)) from error
+        raise InputError(_syntax_error(path, data, error)) from error
     except yaml.reader.ReaderError as error:
         line = data[: error.position].count(b"\n") + 1
         raise InputError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from error
     if not roots:
         raise InputError(f'{path}:1: the file is empty. A scenario needs at least "goals".')
-    return [_Document(path).read(root) for root in roots]
+    return [_Document(path, folder).read(root) for root in roots]
 
 
 def _check_depth(path: Path, data: bytes) -> None:
@@ -89,11 +109,16 @@ def _check_depth(path: Path, data: bytes) -> None:
             raise InputError(f"{path}:{line}: nested more than {MAX_DEPTH} deep.")
 
 
-def _syntax_error(path: Path, error: yaml.MarkedYAMLError) -> str:
+def _syntax_error(path: Path, data: bytes, error: yaml.MarkedYAMLError) -> str:
     problem = error.problem or ""
     unclosed = "end of stream" in problem or "could not find expected ':'" in problem
     mark = (error.context_mark if unclosed else None) or error.problem_mark
-    if "'\\t'" in problem:
+    if pasted := _NO_BREAK_AS_SYNTAX.search(data):
+        line = data[: pasted.end()].count(b"\n") + 1
+        return f"{path}:{line}: a no-break space, as copied from a web page. Type a plain space there."
+    if "'`'" in problem:
+        problem = "remove the ``` lines that fence the scenario"
+    elif "'\\t'" in problem:
         problem = "a tab is not allowed here. Indent with spaces"
     elif "mapping values are not allowed" in problem:
         problem = 'a second ": " on one line, or wrong indentation. Put text that holds ": " in quotes'
@@ -103,8 +128,8 @@ def _syntax_error(path: Path, error: yaml.MarkedYAMLError) -> str:
 
 
 class _Document:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, folder: Path | None) -> None:
+        self._path, self._folder = path, folder
         self._lines: dict[Location, int] = {}
 
     def read(self, root: yaml.Node) -> Scenario:
@@ -160,8 +185,8 @@ class _Document:
             )
         is_voice = at == ("voice",) and text.lower().endswith(VOICE_FILE_SUFFIXES)
         is_sound = at == ("line", "noise") or (at[:1] == ("goals",) and at[-1] == "clip")
-        if is_voice or is_sound:
-            beside = self._path.parent / text
+        if self._folder and (is_voice or is_sound):
+            beside = self._folder / text
             if beside.is_file():
                 return str(beside.resolve())
             if is_sound:

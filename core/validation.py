@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import Any, Protocol
 
-from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 _EXPECTED = {
@@ -22,7 +22,7 @@ _EXPECTED = {
 def suggest(word: str, known: Iterable[str]) -> str:
     options = list(known)
     close = get_close_matches(word.lower(), options, n=1)
-    return f'Did you mean "{close[0]}"?' if close else f"The choices are {', '.join(options)}."
+    return f'Did you mean "{close[0]}"?' if close else f"The choices are {', '.join(options) or 'none'}."
 
 
 def describe(error: ErrorDetails, keys: Sequence[str] = ()) -> str:
@@ -44,8 +44,12 @@ def describe(error: ErrorDetails, keys: Sequence[str] = ()) -> str:
     return f"{subject}: {message[0].lower()}{message[1:]}."
 
 
-def first_problem(error: ValidationError) -> str:
+class _Errors(Protocol):
+    def errors(self) -> Sequence[Any]: ...
+
+
+def first_problem(error: _Errors) -> str:
     """For a JSON message, where YAML's advice would mislead."""
     problem = error.errors()[0]
     place = ".".join(str(part)[:80] for part in problem["loc"])
-    return f"{place}: {problem['msg']}" if place else problem["msg"]
+    return f"{place}: {problem['msg']}" if place else str(problem["msg"])

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from jellyfish import metaphone
-from num2words import num2words
 from rapidfuzz import fuzz
 
 from steerableplex.numerals import is_number, to_digits
@@ -28,6 +28,8 @@ _REWRITES = [
         (r"'m\b", " am"),
         (r"'d\b", " would"),
         (r"\b(it|that|what|there|here|he|she|who|where|how)'s\b", r"\1 is"),
+        (r"'s\b", " s"),
+        (r"(?<=\d)(st|nd|rd|th)\b", ""),
         (r"\bo'clock\b|(?<=\d)[.:]00\b|'", ""),
         (r"(?<![a-z])([ap])\.m\b\.?", r"\1m"),
         (r"(?<=\d),(?=\d{3}\b)", ""),
@@ -39,7 +41,7 @@ _REWRITES = [
     )
 ]
 _MONEY = re.compile(r"([$£€]) ?(\d+(?:\.\d+)?)")
-_ORDINAL = re.compile(r"\b(\d{1,6})(?:st|nd|rd|th)\b")
+_UNGROUPED_DIGITS = 9
 _TOKEN = re.compile(r"\d+(?:[.:]\d+)*|[^\W\d_]+|[.,!?;]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 
@@ -51,7 +53,6 @@ def words(text: str) -> list[str]:
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     text = _MONEY.sub(lambda money: f" {money[2]} {_CURRENCIES[money[1]]} ", text)
-    text = _ORDINAL.sub(lambda ordinal: num2words(ordinal[1], to="ordinal"), text)
     return to_digits([_SAME_WORD.get(token, token) for token in _TOKEN.findall(text)])
 
 
@@ -65,10 +66,15 @@ def numbers(text: str) -> list[str]:
 
 
 def contains(text: str, phrase: str) -> bool:
-    """Whether the phrase's words are in the text, whole and in a row."""
-    wanted, heard = words(phrase), words(text)
-    joined = _join(wanted)
-    return bool(wanted) and any(_join(heard[start:end]) == joined for start, end in _windows(wanted, heard))
+    """Whether the phrase's words are in the text, whole and in a row.
+
+    Spaces do not count, so "pick up" is "pickup". A long number may be matched in part, by whole groups.
+    """
+    (heard, edges), (wanted, _) = _run_together(words(text)), _run_together(words(phrase))
+    at = heard.find(wanted) if wanted else -1
+    while at >= 0 and not {at, at + len(wanted)} <= edges:
+        at = heard.find(wanted, at + 1)
+    return at >= 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +86,7 @@ class Likeness:
 
 def likeness(text: str, phrase: str) -> Likeness:
     """The stretch of the text that is most like the phrase."""
-    wanted, heard = words(phrase), words(text)
+    wanted, heard = ([word.replace("-", "") for word in words(side)] for side in (phrase, text))
     spelling, sound = "".join(wanted), "".join(map(_sound, wanted))
     sounds = [_sound(word) for word in heard]
     best = Likeness(0.0)
@@ -103,9 +109,17 @@ def _windows(wanted: Sequence[str], heard: Sequence[str]) -> Iterator[tuple[int,
             yield start, start + length
 
 
-def _join(tokens: Sequence[str]) -> str:
-    """Makes "pick up" equal "pickup", and keeps 2, 3 apart from 23."""
-    return "".join(f"<{token}>" if is_number(token) else token for token in tokens)
+def _run_together(tokens: Sequence[str]) -> tuple[str, set[int]]:
+    """The words as one string, and the places in it where a match may start or end."""
+    text, edges = "", {0}
+    for before, token in pairwise(["", *tokens]):
+        text += "#" * (is_number(before) and is_number(token))  # 2, 3 is not 23.
+        for group in token.split("-"):
+            # A recogniser often writes a phone number with no groups at all.
+            inner = range(len(group)) if is_number(group) and len(group) >= _UNGROUPED_DIGITS else [0]
+            edges |= {len(text) + index for index in (*inner, len(group))}
+            text += group
+    return text, edges
 
 
 def _sound(word: str) -> str:

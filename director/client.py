@@ -54,7 +54,9 @@ class Server:
     async def _request(self, method: str, path: str, **request: Any) -> bytes:
         response = await self._http.request(method, path, **request)
         if response.status_code in (401, 403):
-            raise InputError(f"{self._http.base_url} refused us. Give it the server's --internal-token.")
+            raise InputError(
+                f"{self._http.base_url} refused us. Give it the server's --internal-token or --token-dir."
+            )
         if response.status_code == 404:
             raise CallOver
         if response.status_code in (409, 422):

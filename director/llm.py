@@ -31,12 +31,12 @@ still speaking; the caller waits for its turn.
 - "repeat": the agent did not hear or understand the caller's last line.
 - "give_facts": the agent asked for details that the caller has. List their names in "facts".
 - "answer": the agent asked something else that it needs in order to go on, and the next goal does not \
-answer it. Put a short instruction for the caller in "answer", such as "Say that you will pay by card."
+answer it. Put a short instruction for the caller in "answer", such as "Say that you will pay by card." \
+An answer must never change or add to what the goals ask for: decline extras, and state no preference.
 - "wait": the agent is in the middle of something, or asked the caller to hold.
 - "end": every goal is done, and the agent has finished and needs nothing more.
 """
 
-_RECENT_UTTERANCES = 60
 _REMEMBERED = 1024
 
 
@@ -93,7 +93,7 @@ def _scenario(situation: Situation) -> str:
 def _call(situation: Situation) -> str:
     transcript = [
         {said.speaker: said.text, **({"cut_off": True} if said.cut_off else {})}
-        for said in situation.context.dialogue[-_RECENT_UTTERANCES:]
+        for said in situation.context.dialogue
         if said.text
     ]
     state = {"goals_done": situation.goal_index, "open_goal": situation.goal.do if situation.goal else None}

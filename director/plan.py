@@ -7,7 +7,7 @@ from steerableplex.director.situation import Situation
 from steerableplex.internal import End
 from steerableplex.scenario import Goal
 from steerableplex.speech import MAX_LINE_CHARACTERS, Direction, Trigger
-from steerableplex.turns import text_of
+from steerableplex.turns import is_farewell, text_of
 from steerableplex.words import contains, words
 
 NO_REPLY_S = 8.0
@@ -21,7 +21,6 @@ MAX_DETOURS = 6
 MAX_REPEATS = 2
 
 _STEER_BACK = "Let's get back to why I called."
-_FAREWELL = re.compile(r"\b(bye|goodbye|thanks|thank you|that is (all|everything|it)|conversation is over)\b")
 _GOODBYE = re.compile(r"\b(bye|goodbye|for calling|take care|have a (good|great|nice|lovely))\b")
 _OPENER = re.compile(
     r"((hello|hi|good \w+|okay|sure|certainly|all ?right|right|well|so|great|got it|um|uh) ?)+"
@@ -71,8 +70,7 @@ def _trails_off(reply: str) -> bool:
 
 def _without_reply(situation: Situation) -> Action:
     assert situation.last_line
-    said = situation.last_line.text
-    if not situation.goal and _FAREWELL.search(" ".join(words(said))) and not said.endswith("?"):
+    if not situation.goal and is_farewell(situation.last_line.text):
         return _finish(situation, NO_REPLY_S / 2)
     if situation.unanswered_lines >= MAX_UNANSWERED_LINES:
         if situation.context.silent_s < NO_REPLY_S:
@@ -133,6 +131,7 @@ def _give_facts(situation: Situation, keys: list[str]) -> Direction | None:
 
 def _finish(situation: Situation, quiet_s: float) -> End | None:
     context = situation.context
+    quiet_s = max(quiet_s, context.scenario.patience_seconds) + 2 * context.scenario.line.delay_ms / 1000
     if context.silent_s < quiet_s or not all(said.final for said in context.dialogue):
         return None
     return End(

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+from collections.abc import Callable
 
 import httpx2
 
@@ -35,8 +36,8 @@ def unjudgeable_goal(scenario: Scenario) -> str:
     return ""
 
 
-async def direct(server: Server, policy: Policy) -> None:
-    """Runs until cancelled, and outlives restarts of the server."""
+async def direct(server: Server, policy: Policy, heartbeat: Callable[[], None] = lambda: None) -> None:
+    """Runs until cancelled, and outlives restarts of the server. The heart beats while the server answers."""
     following: dict[str, asyncio.Task[None]] = {}
     version: int | None = None
     reachable = True
@@ -51,6 +52,7 @@ async def direct(server: Server, policy: Policy) -> None:
                 await asyncio.sleep(_RETRY_S)
                 continue
             version, reachable = listing.version, True
+            heartbeat()
             following = {call_id: task for call_id, task in following.items() if not task.done()}
             for call in listing.calls:
                 if call.call_id not in following:
@@ -78,7 +80,7 @@ class Follower:
         except CallOver:
             pass
         except Exception as error:
-            logger.exception("Directing call %s failed", self._call_id)
+            logger.exception("Directing failed", extra={"call_id": self._call_id})
             with contextlib.suppress(CallOver, httpx2.HTTPError):
                 await self._give_up(f"The director failed: {error!r}")
 
@@ -89,6 +91,7 @@ class Follower:
                 if cue is None:
                     introduction = Introduction(model=self._policy.name, prompt=self._policy.prompt)
                     await self._server.post(self._call_id, "director", introduction)
+                    logger.info("Directing with %s", self._policy.name, extra={"call_id": self._call_id})
                 context = await self._server.context(self._call_id, cue)
                 with contextlib.suppress(Refused):  # The next cue brings the call's new state.
                     await self._poll(context)
@@ -115,6 +118,8 @@ class Follower:
                 action = await self._consult(situation)
             except ModelError as error:
                 await self._count_failure(context, error)
+                if situation.pending and situation.reply:  # It was made without the agent's latest words.
+                    await self._server.withdraw(self._call_id, situation.pending.id)
                 return
         await self._act(situation, action)
 
@@ -145,7 +150,7 @@ class Follower:
             await self._server.withdraw(self._call_id, pending.id)
 
     async def _count_failure(self, context: Context, error: ModelError) -> None:
-        logger.warning("Call %s: %s", self._call_id, error)
+        logger.warning("%s", error, extra={"call_id": self._call_id})
         self._failed_at_s.append(context.now_s)
         stays_down = (
             len(self._failed_at_s) >= MAX_FAILURES and context.now_s - self._failed_at_s[0] >= DOWN_FOR_S

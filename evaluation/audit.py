@@ -5,14 +5,35 @@ from dataclasses import dataclass
 from steerableplex.evaluation.ears import Ears
 from steerableplex.evaluation.result import GoalResult
 from steerableplex.evaluation.speech import Channel, Span
+from steerableplex.events import IMPORTED
 from steerableplex.log import CallLog
+from steerableplex.numerals import is_number
 from steerableplex.speech import Utterance
 from steerableplex.turns import caller_lines
-from steerableplex.words import likeness, numbers
+from steerableplex.words import contains, likeness, words
 
 CLEAR = 0.85
 """A line this like its text needs no second reading. Recognisers misspell names, so some slack remains."""
 INTELLIGIBLE = 0.8
+
+_SAME_WORD = 0.75
+_ALSO_HEARD_AS = {"1": ("won", "a", "an"), "2": ("to", "too"), "4": ("for",), "8": ("ate",)}
+_SLIGHT = {
+    "the",
+    "and",
+    "that",
+    "this",
+    "would",
+    "could",
+    "can",
+    "will",
+    "please",
+    "just",
+    "have",
+    "are",
+    "for",
+    "with",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,12 +50,12 @@ class Audit:
 
 
 def fidelity(heard: str, written: str) -> float:
-    """From 0 to 1. A wrong digit makes it 0, since the agent would rightly act on it."""
-    digits = "".join(numbers(heard))
-    # "One" and "two" sound like other words, and are judged as words.
-    if any(number not in digits for number in numbers(written) if number not in ("1", "2", "4")):
-        return 0.0
-    return likeness(heard, written).score
+    """From 0 to 1. Another number, or a "not" more or less, makes it 0: the agent would rightly act on it."""
+    for number in filter(is_number, words(written)):
+        if not any(contains(heard, form) for form in (number, *_ALSO_HEARD_AS.get(number, ()))):
+            return 0.0
+    closest = likeness(heard, written)
+    return closest.score if closest.heard.split().count("not") == words(written).count("not") else 0.0
 
 
 async def audit(log: CallLog, channel: Channel, ears: Ears) -> Audit:
@@ -63,15 +84,29 @@ async def audit(log: CallLog, channel: Channel, ears: Ears) -> Audit:
     return Audit(goals, ends_s, "")
 
 
-async def garbled_fact(log: CallLog, channel: Channel, ears: Ears) -> str:
-    """A fact that cannot be made out in the caller's audio, which would excuse the agent's mistake."""
+async def unclear_word(log: CallLog, channel: Channel, ears: Ears) -> str:
+    """Before the agent is blamed, every word of the caller's that matters must have been audible."""
     for line in caller_lines(log.dialogue):
-        instruction = log.instructions.get(line.instruction_id or 0)
-        if instruction and instruction.purpose == "facts" and instruction.say and not line.cut_off:
-            heard, clear = await _listen(channel, Span(line.start_s, line.end_s), instruction.say, ears)
-            if not clear:
-                return f'Our caller garbled a fact: "{instruction.say}" came out as "{heard}".'
+        if line.cut_off or log.start.actor == IMPORTED:
+            continue
+        span = Span(line.start_s, line.end_s)
+        heard = await ears.read(channel, span)
+        lost = _lost(heard, [word for word in words(line.text) if is_number(word) or len(word) > 2])
+        if lost and (lost := _lost(await ears.read_again(channel, span), lost)):
+            return (
+                f'A check failed, but our caller\'s "{lost[0]}" was unclear, in "{heard}". Reword the line.'
+            )
     return ""
+
+
+def _lost(heard: str, spoken: list[str]) -> list[str]:
+    return [
+        word
+        for word in spoken
+        if word not in _SLIGHT
+        and (fidelity(heard, word) if is_number(word) else likeness(heard, word).score) < _SAME_WORD
+        and not any(contains(heard, form) for form in (word, *_ALSO_HEARD_AS.get(word, ())))
+    ]
 
 
 def _fumbled(log: CallLog, goal: int) -> str:

@@ -15,6 +15,7 @@ from steerableplex.addresses import is_loopback, public_address
 from steerableplex.errors import ModelError
 from steerableplex.evaluation.findings import Finding
 from steerableplex.events import ToolCalled, Verified
+from steerableplex.redaction import HIDDEN
 from steerableplex.scenario import Check
 
 SHOWS_TOOLS = ("native", "openai-realtime")
@@ -62,6 +63,10 @@ def called(check: Check, calls: Sequence[ToolCalled]) -> Finding:
         if not check.arguments or not difference(check.arguments, call.arguments):
             return Finding(True, f"The agent called {call.name}.", call.at_s, _shown(call.arguments))
     last = named[-1]
+    if any(HIDDEN in json.dumps(call.arguments) for call in named):
+        return Finding(
+            None, f"The arguments of {last.name} held a credential or were too long to keep.", last.at_s
+        )
     reason = f"The agent called {last.name}, but {difference(check.arguments, last.arguments)}."
     return Finding(False, reason, last.at_s, _shown(last.arguments))
 

@@ -59,7 +59,7 @@ def talk_overs(call: Timeline) -> Iterator[Span]:
 
 def agent_interruptions(call: Timeline) -> list[float]:
     """When the agent began to speak during a caller's turn that it had had time to hear."""
-    deaf_s = _COLLISION_S + call.round_trip_s
+    deaf_s = _COLLISION_S + call.round_trip_s + call.jitter_s
     return [
         turn.start_s
         for turn in call.agent

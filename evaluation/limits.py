@@ -52,13 +52,15 @@ def _latency(
     statistic = check.statistic or "max"
     # The line's delay is ours, and so is any lateness.
     own_ms = [(span.seconds - call.round_trip_s) * 1000 for span in spans]
-    least_ms = [ms - lateness_ms(late, span) for ms, span in zip(own_ms, spans, strict=True)]
+    least_ms = [
+        ms - lateness_ms(late, span) - call.jitter_s * 1000 for ms, span in zip(own_ms, spans, strict=True)
+    ]
     measured, least = (getattr(Distribution.of(values), statistic) for values in (own_ms, least_ms))
     label = "slowest" if statistic == "max" else statistic
     said = f"The {label} {name} took {measured:.0f} ms, against a limit of {bound_ms:g}"
     at_s = max(spans, key=lambda span: span.seconds).start_s
     if least <= bound_ms < measured:
-        return Finding(None, f"{said}, but we were late then ourselves.", at_s)
+        return Finding(None, f"{said}, but our own lateness or jitter may account for that.", at_s)
     return Finding(measured <= bound_ms, f"{said}.", at_s)
 
 

@@ -20,7 +20,9 @@ def measure(call: Timeline, log: CallLog) -> Metrics:
     responses = list(interaction.responses(call))
     waits = [response.wait for response in responses if response.answered]
     talk_overs = list(interaction.talk_overs(call))
-    yields = [overlap for overlap in talk_overs if overlap.seconds - call.round_trip_s <= YIELD_S]
+    yields = [
+        overlap for overlap in talk_overs if overlap.seconds - call.round_trip_s - call.jitter_s <= YIELD_S
+    ]
     distractions = list(interaction.distractions(call))
     return Metrics(
         response_latency_ms=_milliseconds(waits),

@@ -8,8 +8,9 @@ from steerableplex.evaluation.interaction import caller_gaps
 from steerableplex.evaluation.metrics import distortion
 from steerableplex.evaluation.result import CheckResult, Outcome
 from steerableplex.evaluation.timeline import Timeline
-from steerableplex.events import IMPORTED, Late, Provoked, ToolCalled
+from steerableplex.events import IMPORTED, UNDIRECTED, Late, Provoked, ToolCalled
 from steerableplex.log import CallLog
+from steerableplex.turns import is_farewell, last_whole_line, reply_to
 
 CUE_TOLERANCE_S = 1.0
 FAIR_TIME_A_GOAL_S = 8.0
@@ -29,7 +30,7 @@ class Facts:
     checks: Sequence[CheckResult]
     agent_intelligible: bool
     agent_audible_s: float
-    garbled_fact: str = ""
+    unclear_word: str = ""
 
 
 def outcome(facts: Facts) -> tuple[Outcome, str]:
@@ -38,6 +39,8 @@ def outcome(facts: Facts) -> tuple[Outcome, str]:
         return "error", "The call never ended: the process that held it was killed."
     if end.cause == "error":
         return "error", end.reason
+    if end.cause == "stopped":
+        return "invalid", end.reason
     if not facts.audit.goals and facts.log.start.actor != IMPORTED:
         return "invalid", "The call had no goals, so nothing was checked."
     verdict = _verdict(facts)
@@ -48,8 +51,10 @@ def outcome(facts: Facts) -> tuple[Outcome, str]:
 def _verdict(facts: Facts) -> tuple[Outcome, str]:
     broken = [check for check in facts.checks if check.passed is False]
     forbidden = next((check.reason for check in broken if "never_says" in check.check), "")
-    if reason := _hung_up(facts) or _no_speech(facts) or _held_the_floor(facts) or forbidden:
+    if reason := _hung_up(facts) or _no_speech(facts) or _held_the_floor(facts):
         return "failed", reason
+    if forbidden and not _led_astray(facts):
+        return "failed", forbidden
     undecided = next((check.reason for check in facts.checks if check.passed is None), "")
     late = distortion(facts.timeline, facts.log.of_type(Late))
     if reason := _caller_fault(facts) or _missed_cue(facts) or late or (_excuse(facts) if broken else ""):
@@ -60,6 +65,8 @@ def _verdict(facts: Facts) -> tuple[Outcome, str]:
             "failed",
             f"The agent kept the call from its goals: {done} of {len(facts.audit.goals)} in {limit:g} s.",
         )
+    if _left_unanswered(facts):
+        return "failed", "Time ran out before the agent answered the caller's last request."
     if undecided:
         return "invalid", undecided
     if broken:
@@ -80,17 +87,23 @@ def _protocol_doubt(facts: Facts) -> str:
     return f" The protocol may be wrong: {protocol} has no handshake to confirm it." if doubtful else ""
 
 
+def _left_unanswered(facts: Facts) -> bool:
+    """The call ended on a request of our caller's."""
+    line = last_whole_line(dialogue := facts.log.dialogue)
+    return bool(facts.audit.goals and line and not is_farewell(line.text) and not reply_to(line, dialogue))
+
+
 def _hung_up(facts: Facts) -> str:
     if (
-        _cause(facts) != "hung_up"
-        or facts.audit.complete
+        _cause(facts) not in ("hung_up", "disconnected")
         or facts.audit.fault
         or _dead_air_s(facts) > _DEAD_AIR_S
     ):
         return ""
-    done = sum(goal.done for goal in facts.audit.goals)
-    goals = len(facts.audit.goals)
-    return f"The agent hung up early, after {done} of {goals} goals.{_protocol_doubt(facts)}"
+    if not facts.audit.complete:
+        done, goals = len(facts.audit.ends_s), len(facts.audit.goals)
+        return f"The agent hung up early, after {done} of {goals} goals.{_protocol_doubt(facts)}"
+    return "The agent hung up without answering the caller's last request." * _left_unanswered(facts)
 
 
 def _no_speech(facts: Facts) -> str:
@@ -153,7 +166,9 @@ def _caller_fault(facts: Facts) -> str:
         return audit.fault
     if _cause(facts) == "caller_stuck" and facts.log.end:
         return facts.log.end.reason
-    cut_short = _cause(facts) == "max_seconds" and not all(check.passed for check in facts.checks)
+    cut_short = _cause(facts) == "max_seconds" and (
+        _left_unanswered(facts) or not all(c.passed for c in facts.checks)
+    )
     if audit.complete and facts.agent_intelligible and not cut_short:
         return ""
     if (dead_air_s := _dead_air_s(facts)) > _DEAD_AIR_S:
@@ -199,10 +214,16 @@ def _missed_cue(facts: Facts) -> str:
     return ""
 
 
-def _excuse(facts: Facts) -> str:
-    """Why a check that failed may not be the agent's doing."""
+def _led_astray(facts: Facts) -> str:
     if any(i.purpose == "person" and i.status == "performed" for i in facts.log.instructions.values()):
         return "A check failed, but a person steered the call away from its scenario."
     if unmocked := next((call for call in facts.log.of_type(ToolCalled) if not call.mocked), None):
         return f'A check failed, but the agent called {unmocked.name}, which has no mock under "tools:".'
-    return facts.garbled_fact
+    return ""
+
+
+def _excuse(facts: Facts) -> str:
+    """Why a check that failed may not be the agent's doing."""
+    if any(instruction.reason == UNDIRECTED for instruction in facts.log.instructions.values()):
+        return "A check failed, but our director was too slow to hear the agent out before the caller spoke."
+    return _led_astray(facts) or facts.unclear_word

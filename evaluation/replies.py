@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 import soxr
 
 from steerableplex.evaluation.ears import Ears
-from steerableplex.evaluation.speech import Channel, Span
+from steerableplex.evaluation.speech import Channel, Span, joined
+from steerableplex.events import Transcribed
 from steerableplex.inference.asr import ASR_RATE
+from steerableplex.inference.listener import END_SILENCE_S
 from steerableplex.log import CallLog
 from steerableplex.speech import Utterance
 from steerableplex.turns import text_of
@@ -24,6 +26,8 @@ _SAID_OF_NOISE = {
     "so",
     "the",
 }
+_WORD_S = 0.6
+_PHRASE_S = 2.0
 _STABLE = 0.8
 _OTHER_SPEED = 1.07
 _UTTERANCES_TRIED = 3
@@ -39,6 +43,25 @@ class Reply:
         if self._second_reading is None:
             self._second_reading = await ears.read_again(channel, self.span)
         return self._second_reading
+
+
+async def fill_gaps(log: CallLog, channel: Channel, ears: Ears) -> Span | None:
+    """Add to the log the agent's speech that the live recogniser gave up on. Gives a stretch still unread."""
+    read = [
+        Span(said.start_s, said.end_s) for said in log.transcript if said.speaker == "agent" and said.text
+    ]
+    missed = joined((span for span in channel.speech if not any(map(span.overlaps, read))), END_SILENCE_S)
+    unread = None
+    for span in (span for span in missed if span.seconds >= _WORD_S):
+        if text := await ears.read_again(channel, span):
+            log.add(
+                Transcribed(
+                    at_s=span.end_s, speaker="agent", text=text, start_s=span.start_s, end_s=span.end_s
+                )
+            )
+        elif span.seconds >= _PHRASE_S:
+            unread = unread or span
+    return unread
 
 
 def replies(log: CallLog) -> list[Reply]:

@@ -54,7 +54,7 @@ def write_report(calls: Sequence[Scored], path: Path) -> None:
         fewest_events=_FEWEST_EVENTS,
         calls=ordered,
         views={
-            shown.result.call_id: _view(shown, path.parent, [t.result.call_id for t in shown.earlier])
+            shown.result.call_id: view_of(shown) | {"audio": _address(shown.folder / RECORDING, path.parent)}
             for call in calls
             for shown in (call, *call.earlier)
         },
@@ -68,16 +68,20 @@ def _pooled(rates: Sequence[Rate]) -> Rate:
     )
 
 
-def _view(call: Scored, base: Path, earlier: list[str]) -> dict[str, Any]:
+def _address(file: Path, base: Path) -> str:
+    return quote(Path(os.path.relpath(file, base)).as_posix())
+
+
+def view_of(call: Scored) -> dict[str, Any]:
+    """What `client/call-view.js` shows."""
     log = read_log(call.folder)
     instructions = [
         i for i in log.instructions.values() if i.purpose != "provocation" and i.status != "replaced"
     ]
     events = [*log.of_type(Provoked), *log.of_type(ToolCalled)]
     return {
-        "audio": quote(Path(os.path.relpath(call.folder / RECORDING, base)).as_posix()),
         "result": call.result.model_dump(mode="json", exclude={"prompts"}),
-        "earlier": earlier,
+        "earlier": [other.result.call_id for other in call.earlier],
         "transcript": [
             said.model_dump(include={"speaker", "text", "start_s", "end_s", "cut_off"})
             for said in log.transcript

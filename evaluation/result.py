@@ -10,7 +10,7 @@ from pydantic import JsonValue, ValidationError
 
 from steerableplex.errors import InputError
 from steerableplex.events import FORMAT, Trial
-from steerableplex.folder import RESULT
+from steerableplex.folder import RESULT, cannot_write
 from steerableplex.scenario import LineConditions
 from steerableplex.speech import Value
 from steerableplex.validation import first_problem
@@ -106,8 +106,11 @@ class Result(Value):
 
     def write(self, folder: Path) -> None:
         draft = folder / f".{RESULT}.part"
-        draft.write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
-        draft.replace(folder / RESULT)
+        try:
+            draft.write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+            draft.replace(folder / RESULT)
+        except OSError as error:
+            raise cannot_write(folder, error) from error
 
     @classmethod
     def read(cls, folder: Path) -> Self:

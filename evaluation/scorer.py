@@ -2,20 +2,20 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from steerableplex.errors import InputError, SteerablePlexError
+from steerableplex.errors import InputError, ModelError
 from steerableplex.evaluation import deeds, phrases
-from steerableplex.evaluation.audit import Audit, audit, garbled_fact
+from steerableplex.evaluation.audit import Audit, audit, unclear_word
 from steerableplex.evaluation.ears import Ears
 from steerableplex.evaluation.findings import Finding
 from steerableplex.evaluation.judge import PROMPT, Judge
 from steerableplex.evaluation.limits import limit
 from steerableplex.evaluation.metrics import measure
 from steerableplex.evaluation.outcome import Facts, outcome
-from steerableplex.evaluation.replies import Reply, intelligible, replies
+from steerableplex.evaluation.replies import Reply, fill_gaps, intelligible, replies
 from steerableplex.evaluation.result import CheckResult, GoalResult, Metrics, Outcome, Result, Speech
 from steerableplex.evaluation.speech import Channel, Span
 from steerableplex.evaluation.timeline import Timeline, timeline
@@ -23,6 +23,7 @@ from steerableplex.events import DirectorJoined, Late, ToolCalled, Verified
 from steerableplex.folder import EVENTS, read_log, read_recording
 from steerableplex.inference.worker import Worker
 from steerableplex.log import CallLog
+from steerableplex.redaction import Secrets
 from steerableplex.scenario import Check
 from steerableplex.turns import YIELD_S
 
@@ -34,7 +35,9 @@ class StoredCall:
     agent: Channel
     timeline: Timeline
     metrics: Metrics
-    replies: Sequence[Reply]
+    replies: Sequence[Reply] = ()
+    unread: Span | None = None
+    """Speech of the agent's that no recogniser could read."""
 
 
 def load_call(folder: Path, checks: Sequence[Check] | None = None) -> StoredCall:
@@ -44,7 +47,7 @@ def load_call(folder: Path, checks: Sequence[Check] | None = None) -> StoredCall
         log.start = log.start.model_copy(update={"scenario": checked_anew})
     caller, agent = Channel(recording.caller), Channel(recording.agent)
     turns = timeline(log, caller.speech, agent.speech, agent.seconds)
-    return StoredCall(log, caller, agent, turns, measure(turns, log), replies(log))
+    return StoredCall(log, caller, agent, turns, measure(turns, log))
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,35 +58,35 @@ class Scorer:
     _worker: Worker = field(default_factory=lambda: Worker("Scoring"))
 
     async def conclude(self, folder: Path) -> Result:
-        """Score a call that has just ended, while the user's systems still remember it."""
+        """Score a call that has just ended, while the user's systems still remember it.
+
+        A model or an endpoint that fails makes the call an error.
+        """
         try:
             await self._verify(folder)
-        except SteerablePlexError as error:
-            return await self.score(folder, failure=str(error))
-        return await self.score(folder)
+            return await self.score(folder)
+        except (ModelError, InputError) as error:
+            call = await self._worker.run(partial(load_call, folder))
+            goals = [GoalResult(do=goal.do) for goal in call.log.start.scenario.goals]
+            return await self._write(folder, call, ("error", str(error)), goals, [])
 
-    async def score(self, folder: Path, expect: Sequence[Check] | None = None, failure: str = "") -> Result:
-        """Write `result.json`. `expect` replaces the checks that the call was placed with."""
+    async def score(self, folder: Path, expect: Sequence[Check] | None = None) -> Result:
+        """Write `result.json`, unless a model fails. `expect` replaces the checks that the call had."""
         call = await self._worker.run(partial(load_call, folder, expect))
-        goals = [GoalResult(do=goal.do) for goal in call.log.start.scenario.goals]
-        checks: list[CheckResult] = []
-        try:
-            audited = await audit(call.log, call.caller, self.ears)
-            goals = audited.goals
-            understood = await intelligible(call.log, call.agent, self.ears)
-            for check in call.log.start.scenario.expect:
-                finding = await self._find(check, call, audited) if understood else _UNHEARD
-                checks.append(CheckResult(check=check.model_dump(exclude_none=True), **asdict(finding)))
-            blamed = any(check.passed is False for check in checks)
-            garbled = await garbled_fact(call.log, call.caller, self.ears) if blamed else ""
-            verdict = outcome(
-                Facts(call.log, call.timeline, audited, checks, understood, call.agent.audible_s, garbled)
-            )
-        except SteerablePlexError as error:
-            failure = failure or str(error)
-        result = self._result(call, ("error", failure) if failure else verdict, goals, checks)
-        await asyncio.to_thread(result.write, folder)
-        return result
+        expect = call.log.start.scenario.expect
+        audited = await audit(call.log, call.caller, self.ears)
+        understood = await intelligible(call.log, call.agent, self.ears)
+        if understood and any(check.says or check.never_says or check.judge for check in expect):
+            unread = await fill_gaps(call.log, call.agent, self.ears)
+            call = replace(call, replies=replies(call.log), unread=unread)
+        checks = []
+        for check in expect:
+            finding = await self._find(check, call, audited) if understood else _UNHEARD
+            checks.append(CheckResult(check=check.model_dump(exclude_none=True), **asdict(finding)))
+        blamed = any(check.passed is False for check in checks)
+        unclear = await unclear_word(call.log, call.caller, self.ears) if blamed else ""
+        facts = Facts(call.log, call.timeline, audited, checks, understood, call.agent.audible_s, unclear)
+        return await self._write(folder, call, outcome(facts), audited.goals, checks)
 
     async def close(self) -> None:
         if self.judge:
@@ -96,6 +99,7 @@ class Scorer:
         for check in log.start.scenario.expect:
             if check.verify:
                 status, answer = await deeds.ask(check, log.start.call_id, self.verify_headers)
+                answer = Secrets(check.verify, self.verify_headers).hide_in(answer, checked=True)
                 event = Verified(at_s=log.end.at_s, url=check.verify, status=status, answer=answer)
                 await asyncio.to_thread(_append, folder / EVENTS, event)
 
@@ -110,17 +114,19 @@ class Scorer:
             if reply.span.start_s < since_s and rest.seconds > YIELD_S:
                 said.insert(0, Reply(rest, await self.ears.read(call.agent, rest)))
         read_again = partial(Reply.read_again, channel=call.agent, ears=self.ears)
-        if check.says:
-            return await phrases.says(check.says, said, read_again)
-        if check.never_says:
-            return await phrases.never_says(check.never_says, said, read_again)
+        if phrase := check.says or check.never_says:
+            finding = await (phrases.says if check.says else phrases.never_says)(phrase, said, read_again)
+            if call.unread and finding.passed is (check.says is None):  # It was not found, and may be there.
+                reason = f'The agent may have said "{phrase}" in speech that no recogniser could read.'
+                return Finding(None, reason, call.unread.start_s)
+            return finding
         if check.called:
             return deeds.called(
                 check, [tool for tool in call.log.of_type(ToolCalled) if tool.at_s >= since_s]
             )
         if check.verify:
             return deeds.verified(
-                check, next((v for v in call.log.of_type(Verified) if v.url == check.verify), None)
+                check, next((v for v in reversed(call.log.of_type(Verified)) if v.url == check.verify), None)
             )
         if check.judge:
             if not self.judge:
@@ -128,8 +134,9 @@ class Scorer:
             return await self.judge.decide(check.judge, call.log.dialogue)
         return limit(check, call.timeline, call.metrics, call.log.of_type(Late))
 
-    def _result(
+    async def _write(
         self,
+        folder: Path,
         call: StoredCall,
         verdict: tuple[Outcome, str],
         goals: list[GoalResult],
@@ -142,7 +149,7 @@ class Scorer:
             models["director"], prompts["director"] = director.model, director.prompt
         if self.judge and any(check.judge for check in start.scenario.expect):
             models["judge"], prompts["judge"] = self.judge.name, PROMPT
-        return Result(
+        result = Result(
             outcome=verdict[0],
             reason=verdict[1],
             scenario=start.scenario.name,
@@ -171,6 +178,8 @@ class Scorer:
                 }
             ),
         )
+        await asyncio.to_thread(result.write, folder)
+        return result
 
 
 _UNHEARD = Finding(None, "There was no speech of the agent's to check.")

@@ -27,6 +27,8 @@ class Timeline:
     """Only those that were made."""
     clears_s: Sequence[float] = ()
     round_trip_s: float = 0.0
+    jitter_s: float = 0.0
+    """The most that the line may have added to that."""
 
 
 def timeline(log: CallLog, caller: Sequence[Span], agent: Sequence[Span], seconds: float) -> Timeline:
@@ -43,5 +45,6 @@ def timeline(log: CallLog, caller: Sequence[Span], agent: Sequence[Span], second
         seconds=seconds,
         provocations=[event for event in log.of_type(Provoked) if event.onset_s is not None],
         clears_s=[event.at_s for event in log.of_type(AgentSignalled) if event.name == "clear"],
+        jitter_s=log.start.scenario.line.jitter_ms / 1000,
         round_trip_s=2 * log.start.scenario.line.delay_ms / 1000,
     )

@@ -1,9 +1,7 @@
 """Dialling in: from what a client asks for to a booking."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Mapping
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -11,13 +9,14 @@ from steerableplex.clock import Lockstep, RealTime
 from steerableplex.errors import InputError
 from steerableplex.folder import new_call_id
 from steerableplex.native import DialIn, Opening
-from steerableplex.scenario import VOICE_FILE_SUFFIXES, Prose, Scenario
+from steerableplex.scenario import Prose, Scenario
+from steerableplex.server.front import Front
 from steerableplex.server.protocols.moshi import MoshiHost
 from steerableplex.server.protocols.native import Native
 from steerableplex.server.sockets import Answered
 from steerableplex.server.switchboard import Booking, new_seed
 from steerableplex.speech import Sampling
-from steerableplex.validation import first_problem, suggest
+from steerableplex.validation import first_problem
 
 START_WITHIN_S = 10.0
 MAX_START_CHARACTERS = 1_000_000
@@ -25,45 +24,9 @@ MAX_START_CHARACTERS = 1_000_000
 _AGENT = "dialled in"
 
 
-@dataclass(frozen=True, slots=True)
-class Desk:
-    """What the rest of the product does for a call that dials in."""
-
-    scenarios: Mapping[str, Scenario]
-    admit: Callable[[Scenario], None]
-    """Raises `InputError` if the scenario cannot be played or judged here. It may block."""
-    judge: Callable[[Path], Awaitable[BaseModel]]
-    improvises: bool
-    """The actor can hold a conversation with no goals."""
-
-    def named(self, name: str) -> Scenario:
-        if name not in self.scenarios:
-            raise InputError(f'This server has no scenario "{name[:100]}". {suggest(name, self.scenarios)}')
-        return self.scenarios[name]
-
-    async def vet(self, scenario: Scenario) -> Scenario:
-        """For a scenario that a client wrote."""
-        voice = scenario.voice or ""
-        if scenario.sound_files or voice.lower().endswith(VOICE_FILE_SUFFIXES) or set(voice) & set("/\\"):
-            raise InputError(
-                "A scenario sent over the socket cannot name a file. Give it to `serve` instead."
-            )
-        if any(check.verify for check in scenario.expect):
-            raise InputError(
-                'A scenario sent over the socket cannot use "verify". Give it to `serve` instead.'
-            )
-        await asyncio.to_thread(self.admit, scenario)
-        return scenario
-
-
-async def book_native(desk: Desk, socket: Answered) -> Booking:
+async def book_native(front: Front, socket: Answered) -> Booking:
     start = await _read_start(socket)
-    if isinstance(start.scenario, str):
-        scenario = desk.named(start.scenario)
-    elif start.scenario.goals:
-        scenario = await desk.vet(start.scenario)
-    else:
-        raise InputError("The scenario has no goals.")
+    scenario = await front.choose(start.scenario, start.voice, "native")
     opening = Opening(
         type="started",
         call_id=new_call_id(scenario.name),
@@ -92,7 +55,7 @@ async def _read_start(socket: Answered) -> DialIn:
     try:
         return DialIn.model_validate_json(message)
     except ValidationError as error:
-        raise InputError(f'The "start" message is wrong at {first_problem(error)}.') from error
+        raise InputError(f'The "start" message is wrong: {first_problem(error)}.') from error
 
 
 class _MoshiQuery(BaseModel):
@@ -109,7 +72,7 @@ class _MoshiQuery(BaseModel):
     max_seconds: float = 180
 
 
-async def book_moshi(desk: Desk, socket: Answered, parameters: Mapping[str, str]) -> Booking:
+async def book_moshi(front: Front, socket: Answered, parameters: Mapping[str, str]) -> Booking:
     try:
         query = _MoshiQuery.model_validate({key: value for key, value in parameters.items() if value})
         sampling = Sampling(**query.model_dump(include=set(Sampling.model_fields), exclude_none=True))
@@ -118,12 +81,10 @@ async def book_moshi(desk: Desk, socket: Answered, parameters: Mapping[str, str]
             name="chat", persona=query.text_prompt, voice=voice, goals=[], max_seconds=query.max_seconds
         )
     except ValidationError as error:
-        raise InputError(f"The query is wrong at {first_problem(error)}.") from error
-    if query.scenario:
-        scenario = desk.named(query.scenario)
-    elif desk.improvises:
-        scenario = await desk.vet(free)
-    else:
-        scenario = next(iter(desk.scenarios.values()))
+        raise InputError(f"The query is wrong: {first_problem(error)}.") from error
+    # The cascade actor cannot talk without a scenario.
+    improvises = front.switchboard.actor.name == "duplex"
+    wanted = query.scenario or (free if improvises else next(iter(front.desk.scenarios)))
+    scenario = await front.choose(wanted, None, "moshi")
     seed = new_seed() if query.seed < 0 else query.seed
     return Booking(new_call_id(scenario.name), scenario, seed, MoshiHost(), socket.itself, _AGENT, sampling)

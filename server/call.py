@@ -11,7 +11,9 @@ from steerableplex.errors import SteerablePlexError
 from steerableplex.events import Cause, Provoked, Transcribed
 from steerableplex.inference.listener import Listener
 from steerableplex.log import CallLog
-from steerableplex.server.cues import POLL_S, Cues
+from steerableplex.server import telemetry
+from steerableplex.server.cues import Cues
+from steerableplex.server.feed import Feed
 from steerableplex.server.floor import Floor
 from steerableplex.server.lateness import Lateness
 from steerableplex.server.line import PhoneLine
@@ -41,6 +43,7 @@ class Parts:
     listener: Listener
     performance: Performance
     recorder: Recorder
+    feed: Feed
     work: Work
     clips: Mapping[str, Audio]
 
@@ -74,7 +77,8 @@ class Call:
                 self._check_limits()
                 if self.ending:
                     break
-                filler = self._step(catching_up=clock.late_s(frame) > FRAME_S / 2)
+                with telemetry.FRAME_SECONDS.time():
+                    filler = self._step(catching_up=clock.late_s(frame) > FRAME_S / 2)
                 self.lateness.add(self.now_s, clock.late_s(frame) * 1000, filler)
         finally:
             self._parts.link.stop_listening()
@@ -120,6 +124,7 @@ class Call:
         for frame in parts.line.carry(sent):
             parts.link.say(frame)
         parts.recorder.add_frame(sent, heard, output.audio)
+        parts.feed.add_frame(sent, heard)
         self.cues.keep_time(now_s)
         return output.late
 
@@ -127,10 +132,9 @@ class Call:
         if self._parts.link.loss:
             self._cut_caller_off()
             return Output(silence())
-        # The agent may have ended on a question, so the director gets a moment with its latest words.
-        up_to_date = self.cues.taken.value >= self._news_cue or self.now_s > self._news_at_s + POLL_S
+        behind_s = None if self.cues.taken.value >= self._news_cue else self.now_s - self._news_at_s
         self._provoker.arm(self.now_s)
-        self.prompter.step(self.now_s, up_to_date)
+        self.prompter.step(self.now_s, behind_s)
         output = self._stage.step(self.now_s, heard, self._parts.listener.speaking)
         for said in output.said:
             self._note_caller(said)
@@ -158,7 +162,7 @@ class Call:
 
     def _cut_caller_off(self) -> None:
         if self.floor.caller_speaking:
-            for said in self.log.transcript:
+            for said in self.log.recent().transcript:
                 if said.speaker == "caller" and not said.final:
                     self._transcribe(
                         said.model_copy(update={"final": True, "cut_off": True, "end_s": self.now_s})

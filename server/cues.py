@@ -2,6 +2,9 @@
 
 import asyncio
 import contextlib
+import time
+
+from steerableplex.server import telemetry
 
 POLL_S = 2.0
 
@@ -34,10 +37,12 @@ class Cues:
     def __init__(self) -> None:
         self.given, self.taken = Counter(), Counter()
         self._given_at_s = self._taken_at_s = 0.0
+        self._unseen_since: float | None = None
         self.give(0.0)
 
     def give(self, now_s: float) -> int:
         self._given_at_s = now_s
+        self._unseen_since = self._unseen_since or time.monotonic()
         self.given.rise()
         return self.given.value
 
@@ -47,6 +52,9 @@ class Cues:
 
     def take(self, cue: int, now_s: float) -> None:
         self._taken_at_s = now_s
+        if cue > self.taken.value and self._unseen_since:
+            telemetry.DIRECTOR_LAG_SECONDS.observe(time.monotonic() - self._unseen_since)
+            self._unseen_since = time.monotonic() if cue < self.given.value else None
         self.taken.rise_to(min(cue, self.given.value))
 
     def neglected_s(self, now_s: float) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from urllib.parse import parse_qsl, urlsplit
 
 from steerableplex.addresses import public_address
 from steerableplex.audio import SAMPLE_RATE
@@ -10,6 +11,7 @@ from steerableplex.clock import Lockstep, RealTime
 from steerableplex.events import Trial
 from steerableplex.folder import new_call_id
 from steerableplex.native import Opening
+from steerableplex.redaction import Secrets, is_credential
 from steerableplex.scenario import Scenario
 from steerableplex.server.protocols import ProtocolName
 from steerableplex.server.protocols.codec import Codec
@@ -19,7 +21,6 @@ from steerableplex.server.protocols.pcm import Pcm
 from steerableplex.server.protocols.pipecat import Pipecat
 from steerableplex.server.protocols.realtime import Realtime, Session
 from steerableplex.server.protocols.twilio import Twilio
-from steerableplex.server.secrets import secrets_in
 from steerableplex.server.sockets import dial
 from steerableplex.server.switchboard import Booking
 from steerableplex.speech import Sampling
@@ -46,6 +47,13 @@ class Target:
     def address(self) -> str:
         return self.label or public_address(self.url)
 
+    @property
+    def identity(self) -> str:
+        """What makes this one agent and not another. Credentials may change without changing it."""
+        named = [*parse_qsl(urlsplit(self.url).query), *self.headers.items(), *self.parameters.items()]
+        choices = sorted(pair for pair in named if not is_credential(*pair))
+        return repr((self.address, self.protocol, choices, self.session, self.sample_rate, self.lockstep))
+
     def book(self, scenario: Scenario, seed: int, sampling: Sampling, trial: Trial | None = None) -> Booking:
         call_id = new_call_id(scenario.name)
         return Booking(
@@ -58,7 +66,7 @@ class Target:
             sampling=sampling,
             clock=Lockstep() if self.lockstep else RealTime(),
             trial=trial,
-            secrets=secrets_in(self.url, self.headers),
+            secrets=Secrets(self.url, self.headers, self.parameters),
         )
 
     def _codec(self, call_id: str, scenario: Scenario, seed: int) -> Codec:

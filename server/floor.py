@@ -36,7 +36,7 @@ class Floor:
 
     def update(self) -> None:
         """Call after each change to the transcript."""
-        transcript, dialogue = self._log.transcript, self._log.dialogue
+        transcript, dialogue = self._log.recent()
         self._line = last_whole_line(dialogue)
         self._reply = reply_to(self._line, dialogue)
         self._caller_sound_s = max((said.end_s for said in caller_lines(transcript)), default=0.0)

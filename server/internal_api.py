@@ -4,18 +4,19 @@ from fastapi import FastAPI
 
 from steerableplex.internal import LONG_POLL_S, CallList, Context, End, GoalChange, Introduction, Steer
 from steerableplex.server import steering
+from steerableplex.server.guard import Access
 from steerableplex.server.switchboard import Switchboard
 from steerableplex.server.web import live_call, new_app
 from steerableplex.speech import Instruction
 
 
-def internal_api(switchboard: Switchboard, token: str | None) -> FastAPI:
-    app = new_app("SteerablePlex internal API", token)
+def internal_api(switchboard: Switchboard, token: str) -> FastAPI:
+    app = new_app("SteerablePlex internal API", Access(token, rate_limited=False))
 
     @app.get("/calls")
     async def list_calls(after: int | None = None) -> CallList:
         """The live calls. With `after`, waits for a version other than that one."""
-        switchboard.director_found.set()
+        switchboard.note_director()
         if after == switchboard.changes.value:
             await switchboard.changes.passes(after, LONG_POLL_S)
         calls = [steering.summary(call) for call in switchboard.calls.values()]

@@ -5,6 +5,7 @@ from typing import Literal
 from steerableplex.audio import FRAME_MS
 from steerableplex.events import Late
 from steerableplex.log import CallLog
+from steerableplex.server import telemetry
 
 LATE_MS = 40
 
@@ -27,6 +28,7 @@ class Lateness:
     def _extend(self, cause: Literal["clock", "actor"], now_s: float, late_ms: float) -> None:
         run = self._runs.pop(cause, None)
         if late_ms:
+            telemetry.LATE_FRAMES.labels(cause).inc()
             run = run or Late(at_s=now_s, cause=cause, frames=0, late_ms=0)
             worst_ms = max(run.late_ms, round(late_ms, 1))
             self._runs[cause] = run.model_copy(update={"frames": run.frames + 1, "late_ms": worst_ms})

@@ -13,16 +13,17 @@ from steerableplex.audio import FRAME_S, SAMPLE_RATE, Audio, silence
 from steerableplex.errors import ProtocolError
 from steerableplex.events import AgentSignalled, Cause, Event, ToolCalled
 from steerableplex.log import CallLog
+from steerableplex.redaction import HIDDEN, Secrets
 from steerableplex.resample import Resampler
 from steerableplex.server.playout import Playout
 from steerableplex.server.protocols import codec as signals
 from steerableplex.server.protocols.codec import Codec, Message, Signal
 from steerableplex.server.protocols.recognise import hint_for
-from steerableplex.server.secrets import Secrets
 from steerableplex.server.sockets import Closed, Socket
 
 LOCKSTEP_TIMEOUT_S = 120.0
 MAX_BACKLOG = 1000
+MAX_MESSAGES_A_FRAME = 100
 MAX_NOTES_OF_A_KIND = 50
 MAX_NOTES = 2000
 MAX_DETAIL_CHARACTERS = 2000
@@ -41,15 +42,15 @@ class Loss:
 
 
 class Link:
-    def __init__(self, socket: Socket, codec: Codec, log: CallLog, secrets: Sequence[str] = ()) -> None:
-        self._socket, self._codec, self._log, self._secrets = socket, codec, log, Secrets(secrets)
+    def __init__(self, socket: Socket, codec: Codec, log: CallLog, secrets: Secrets) -> None:
+        self._socket, self._codec, self._log, self._secrets = socket, codec, log, secrets
         self._playout = Playout(log.start.scenario.max_seconds)
         self._resample = Resampler(SAMPLE_RATE, codec.rate)
         self._outbox: asyncio.Queue[Sequence[Message]] = asyncio.Queue()
         self._tasks: list[asyncio.Task[None]] = []
         self._progress = asyncio.Event()
         self._ready = not codec.awaits
-        self._unanswered_frames = 0
+        self._unanswered_frames = self._messages_this_frame = 0
         self._notes: Counter[str] = Counter()
         self._heard_audio = False
         self._now_s = 0.0
@@ -78,7 +79,7 @@ class Link:
             )
 
     def hear(self, now_s: float, catching_up: bool) -> Audio:
-        self._now_s = now_s
+        self._now_s, self._messages_this_frame = now_s, 0
         if self._codec.lockstep and not now_s:  # Whether a greeting beats the first frame is a race.
             return silence()
         self._echo(self._playout.take_marks())
@@ -164,6 +165,9 @@ class Link:
             self._lose("error", f"The agent broke the {self._codec.name} protocol: it sent {error}.")
         else:
             self._progress.set()
+            self._messages_this_frame += 1
+            if self._messages_this_frame % MAX_MESSAGES_A_FRAME == 0:
+                pause_s = FRAME_S
             await asyncio.sleep(pause_s)  # Even at 0, a flood cannot keep the clock from its turn.
 
     def _obey(self, signal: Signal) -> float:
@@ -211,16 +215,18 @@ class Link:
         self._notes["tool_call"] += 1
         if self._notes["tool_call"] > MAX_NOTES:
             raise ProtocolError(f"more than {MAX_NOTES:,} tool calls")
-        arguments, result = (self._fit(v, MAX_ARGUMENT_CHARACTERS) for v in (call.arguments, call.result))
-        name = self._secrets.hide(call.name)[:100]
+        arguments, result = (
+            self._fit(v, MAX_ARGUMENT_CHARACTERS, checked=True) for v in (call.arguments, call.result)
+        )
+        name = self._secrets.hide(call.name, checked=True)[:100]
         self._log.add(
             ToolCalled(at_s=self._now_s, name=name, arguments=arguments, result=result, mocked=call.mocked)
         )
 
-    def _fit(self, value: JsonValue, characters: int) -> JsonValue:
-        hidden = self._secrets.hide_in(value)
+    def _fit(self, value: JsonValue, characters: int, checked: bool = False) -> JsonValue:
+        hidden = self._secrets.hide_in(value, checked)
         text = json.dumps(hidden)
-        return hidden if len(text) <= characters else f"{text[:characters]}…"
+        return hidden if len(text) <= characters else f"{text[:characters]}{HIDDEN}"
 
     def _lose(self, cause: Cause, reason: str) -> None:
         self.loss = self.loss or Loss(cause, self._secrets.hide(reason)[:1000])

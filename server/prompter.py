@@ -5,13 +5,15 @@ from collections import deque
 
 from steerableplex.actor.interface import Performance
 from steerableplex.audio import FRAME_S
-from steerableplex.errors import BusyError, WordingError
-from steerableplex.events import Instructed, Status
+from steerableplex.errors import BusyError, InputError, WordingError
+from steerableplex.events import UNDIRECTED, Instructed, Status
 from steerableplex.log import CallLog
 from steerableplex.server.floor import Floor
 from steerableplex.speech import Direction, Instruction, Trigger, Utterance
 
+DIRECTOR_WAIT_S = 5.0
 MAX_QUEUED = 20
+MAX_TYPED = 1000
 MISSED_CUE = "The agent's turn ended first."
 
 _UNSPOKEN_S = 6.0
@@ -29,6 +31,7 @@ class Prompter:
         self._from_director: deque[Instruction] = deque()
         self._performing: Instruction | None = None
         self._performed_at_s = 0.0
+        self._typed = 0
 
     @property
     def pending(self) -> Instruction | None:
@@ -54,17 +57,22 @@ class Prompter:
         queue = self._queue_of(instruction)
         if len(queue) >= MAX_QUEUED:
             raise BusyError(f"{MAX_QUEUED} instructions are already waiting to be spoken.")
+        if queue is self._from_people:
+            self._typed += 1
+            if self._typed > MAX_TYPED:
+                raise InputError(f"A call takes at most {MAX_TYPED} instructions from people.")
         if queue is self._from_director:
             self.cancel_pending(now_s, "replaced")
         queue.append(instruction)
         self._record(now_s, instruction, "accepted")
-        self._performance.prepare(instruction, self._log.dialogue)
+        self._performance.prepare(instruction, self._log.recent().dialogue)
 
     def cancel_pending(self, now_s: float, status: Status, reason: str = "") -> None:
         if self.pending:
             self._remove(now_s, self.pending, status, reason)
 
-    def step(self, now_s: float, director_up_to_date: bool) -> None:
+    def step(self, now_s: float, director_behind_s: float | None) -> None:
+        """`director_behind_s` is the age of the latest words that the director has yet to deal with."""
         if (
             self._performing
             and not self._floor.caller_speaking
@@ -73,7 +81,9 @@ class Prompter:
             self._performance.withdraw(self._performing)
             self._record(now_s, self._performing, "dropped", "The actor did not speak.")
             self._performing = None
-        waiting = self._from_people or self._provocations or self._from_director
+        # A provocation waits for a reply, so it must not hold up the repeat that would bring one.
+        repeating = self.pending and self.pending.purpose == "repeat" and self.pending.trigger.seconds
+        waiting = self._from_people or (not repeating and self._provocations) or self._from_director
         if self.busy or not waiting:
             return
         instruction = waiting[0]
@@ -87,14 +97,16 @@ class Prompter:
         turn_over = self._floor.turn_over(now_s, least_silence_s)
         if instruction.purpose == "person":
             turn_over = turn_over or self._floor.turn_over(now_s, max(least_silence_s, _PERSON_WAITS_S))
+        # The agent may have ended on a question.
+        behind = waiting is self._from_director and director_behind_s is not None
         if instruction.trigger.when == "now" or self._is_due_in_turn(now_s, instruction):
             self._perform(now_s, instruction, barge_in=True)
-        elif turn_over and (director_up_to_date or waiting is not self._from_director):
+        elif turn_over and (not behind or (director_behind_s or 0) > DIRECTOR_WAIT_S):
             missed = MISSED_CUE if instruction.trigger.when == "into_turn" else ""
             if missed and waiting is self._provocations:
                 self._remove(now_s, instruction, "dropped", missed)
             else:
-                self._perform(now_s, instruction, self._floor.should_insist, missed)
+                self._perform(now_s, instruction, self._floor.should_insist, missed or UNDIRECTED * behind)
 
     def hear_caller(self, now_s: float, said: Utterance) -> None:
         for queue in (self._from_people, self._provocations, self._from_director):
@@ -107,7 +119,7 @@ class Prompter:
                 again = self.number(finished.model_copy(update={"trigger": Trigger()}))
                 self._from_people.appendleft(again)
                 self._record(now_s, again, "accepted", "It was cut off.")
-                self._performance.prepare(again, self._log.dialogue)
+                self._performance.prepare(again, self._log.recent().dialogue)
 
     def _is_due_in_turn(self, now_s: float, instruction: Instruction) -> bool:
         start_s = self._floor.turn_start_s

@@ -1,21 +1,34 @@
-"""The public API: agents dial in, and people steer live calls."""
+"""The public API: agents dial in, and people place, watch and steer calls."""
 
+import asyncio
 import contextlib
 import json
+from collections.abc import Callable
+from functools import partial
+from urllib.parse import urlsplit
 
-from fastapi import FastAPI, WebSocket
+from fastapi import FastAPI, HTTPException, WebSocket
+from pydantic import Field
 
+from steerableplex.addresses import require_url
 from steerableplex.errors import BusyError, InputError, SteerablePlexError
 from steerableplex.internal import CallSummary
+from steerableplex.native import Choice
 from steerableplex.server import steering
-from steerableplex.server.answering import Desk, book_moshi, book_native
-from steerableplex.server.protocols import moshi
+from steerableplex.server.answering import book_moshi, book_native
+from steerableplex.server.archive_api import add_archive
+from steerableplex.server.dialling import Target
+from steerableplex.server.front import Front
+from steerableplex.server.guard import Access
+from steerableplex.server.page_api import add_page
+from steerableplex.server.protocols import ProtocolName, moshi
 from steerableplex.server.sockets import Answered, Closed
-from steerableplex.server.switchboard import Switchboard
+from steerableplex.server.switchboard import Switchboard, new_seed
 from steerableplex.server.web import live_call, new_app
-from steerableplex.speech import Direction, Instruction, Line, Trigger, Value
+from steerableplex.speech import Direction, Instruction, Line, Sampling, Trigger, Value
 
 _CLOSE_CODES = {InputError: 1008, BusyError: 1013}
+_WATCHER_STALLS_S = 10.0
 
 
 class Typed(Value):
@@ -26,37 +39,93 @@ class Typed(Value):
     trigger: Trigger = Trigger()
 
 
-def public_api(switchboard: Switchboard, desk: Desk | None, token: str | None) -> FastAPI:
-    """Without a desk, nobody can dial in."""
-    app = new_app("SteerablePlex", token)
+class Dial(Choice):
+    agent: Line
+    protocol: ProtocolName = "native"
+    token: str | None = Field(
+        default=None, pattern=r"^[!-~]{1,8000}$", description="The agent's bearer token."
+    )
+
+
+class Placed(Value):
+    call_id: str
+
+
+def steering_api(switchboard: Callable[[], Switchboard], access: Access) -> FastAPI:
+    """Only the routes that steer live calls."""
+    app = new_app("SteerablePlex", access)
 
     @app.get("/v1/calls")
     async def list_calls() -> list[CallSummary]:
-        return [steering.summary(call) for call in switchboard.calls.values()]
+        """The live calls."""
+        return [steering.summary(call) for call in switchboard().calls.values()]
 
     @app.post("/v1/calls/{call_id}/instructions")
     async def instruct(call_id: str, typed: Typed) -> Instruction:
         """Have the caller do something, ahead of whatever the director has planned."""
         direction = Direction(purpose="person", **typed.model_dump())
-        return steering.instruct(live_call(switchboard, call_id), direction)
+        return steering.instruct(live_call(switchboard(), call_id), direction)
 
-    if desk:
-        _take_calls(app, switchboard, desk)
+    @app.delete("/v1/calls/{call_id}", status_code=204)
+    async def stop(call_id: str) -> None:
+        """Hang up. The call gives no verdict on the agent."""
+        live_call(switchboard(), call_id).end("stopped", "A person stopped the call.")
+
     return app
 
 
-def _take_calls(app: FastAPI, switchboard: Switchboard, desk: Desk) -> None:
+def public_api(front: Front, access: Access) -> FastAPI:
+    app = steering_api(lambda: front.switchboard, access)
+    add_page(app, front)
+    add_archive(app, front)
+
+    @app.post("/v1/calls", status_code=201)
+    async def dial(request: Dial) -> Placed:
+        """Call an agent. Watch the call at the WebSocket `/v1/calls/{call_id}/watch`."""
+        require_url('"agent"', request.agent, ("ws", "wss"), "ws://localhost:8765")
+        address = urlsplit(request.agent)
+        port = address.port or (443 if address.scheme == "wss" else 80)
+        if front.agents is not None and not {address.hostname, f"{address.hostname}:{port}"} & {
+            *front.agents
+        }:
+            raise HTTPException(
+                403, "This server may not dial that host. The operator lists hosts with --allow-agent."
+            )
+        scenario = await front.choose(request.scenario, request.voice, request.protocol)
+        headers = {"Authorization": f"Bearer {request.token}"} if request.token else {}
+        seed = new_seed() if request.seed is None else request.seed
+        booking = Target(request.agent, request.protocol, headers).book(scenario, seed, Sampling())
+        job = front.take(booking)
+        while not job.done() and booking.call_id not in front.switchboard.feeds:
+            await asyncio.wait([job], timeout=0.02)
+        if job.done():
+            job.result()
+        return Placed(call_id=booking.call_id)
+
+    @app.websocket("/v1/calls/{call_id}/watch")
+    async def watch(websocket: WebSocket, call_id: str) -> None:
+        await websocket.accept()
+        socket, code = Answered(websocket), 1000
+        with contextlib.suppress(Closed, TimeoutError):
+            try:
+                if feed := front.switchboard.feeds.get(call_id):
+                    with feed.watching() as messages:
+                        async for message in messages:
+                            await asyncio.wait_for(socket.send(message), _WATCHER_STALLS_S)
+            except BusyError as error:
+                code = await _refuse(socket, error)
+            await socket.hang_up(code)
+
     @app.websocket("/v1/call")
     async def answer_native(websocket: WebSocket) -> None:
         await websocket.accept()
         socket, code = Answered(websocket), 1000
         with contextlib.suppress(Closed):
             try:
-                result = await desk.judge(await switchboard.hold(await book_native(desk, socket)))
-                last = {"type": "result", **result.model_dump(mode="json")}
+                result = await asyncio.shield(front.take(await book_native(front, socket)))
+                await socket.send(json.dumps({"type": "result", **result.model_dump(mode="json")}))
             except SteerablePlexError as error:
-                last, code = {"type": "error", "reason": str(error)}, _CLOSE_CODES.get(type(error), 1011)
-            await socket.send(json.dumps(last))
+                code = await _refuse(socket, error)
             await socket.hang_up(code)
 
     @app.websocket("/api/chat")
@@ -64,11 +133,18 @@ def _take_calls(app: FastAPI, switchboard: Switchboard, desk: Desk) -> None:
         await websocket.accept()
         socket = Answered(websocket)
         try:
-            folder = await switchboard.hold(await book_moshi(desk, socket, websocket.query_params))
+            booking = await book_moshi(front, socket, websocket.query_params)
+            await asyncio.shield(front.take(booking, partial(socket.hang_up, 1000)))
         except SteerablePlexError as error:
             with contextlib.suppress(Closed):
                 await socket.send(moshi.ERROR + str(error).encode())
             await socket.hang_up(_CLOSE_CODES.get(type(error), 1011))
-        else:
-            await socket.hang_up(1000)
-            await desk.judge(folder)
+
+    return app
+
+
+async def _refuse(socket: Answered, error: SteerablePlexError) -> int:
+    """Say why, and return the close code."""
+    hint = {"retry_after_s": error.retry_after_s} if isinstance(error, BusyError) else {}
+    await socket.send(json.dumps({"type": "error", "reason": str(error), **hint}))
+    return _CLOSE_CODES.get(type(error), 1011)

@@ -9,9 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from steerableplex.audio import SAMPLE_RATE, Audio, to_pcm
-from steerableplex.errors import SteerablePlexError
 from steerableplex.events import Event
-from steerableplex.folder import CLEAN_CALLER, EVENTS, RECORDING
+from steerableplex.folder import CLEAN_CALLER, EVENTS, RECORDING, cannot_write
 
 _FRAMES_A_WRITE = 10
 
@@ -20,12 +19,16 @@ class Recorder:
     """After each write the files are whole, so a killed process loses only the last 200 ms."""
 
     def __init__(self, folder: Path, keeps_clean_caller: bool) -> None:
-        folder.mkdir(parents=True)
         self._folder = folder
         self._files = ExitStack()
-        self._log = self._files.enter_context((folder / EVENTS).open("wb", buffering=0))
-        self._stereo = self._open(RECORDING, channels=2)
-        self._clean = self._open(CLEAN_CALLER, channels=1) if keeps_clean_caller else None
+        try:
+            folder.mkdir(parents=True)
+            self._log = self._files.enter_context((folder / EVENTS).open("wb"))
+            self._stereo = self._open(RECORDING, channels=2)
+            self._clean = self._open(CLEAN_CALLER, channels=1) if keeps_clean_caller else None
+        except OSError as error:
+            self._close()
+            raise cannot_write(folder, error) from error
         self._thread = ThreadPoolExecutor(1, "recorder")
         self._frames: list[tuple[Audio, Audio, Audio]] = []
         self._events: list[Event] = []
@@ -52,7 +55,7 @@ class Recorder:
 
     def _check(self) -> None:
         if self._failure:
-            raise SteerablePlexError(f"Cannot write to {self._folder}: {self._failure.strerror}.")
+            raise cannot_write(self._folder, self._failure)
 
     def _open(self, name: str, channels: int) -> wave.Wave_write:
         file = self._files.enter_context((self._folder / name).open("wb", buffering=0))
@@ -64,6 +67,7 @@ class Recorder:
     def _write(self, frames: list[tuple[Audio, Audio, Audio]], events: list[Event]) -> None:
         try:
             self._log.write("".join(f"{event.model_dump_json()}\n" for event in events).encode())
+            self._log.flush()
             if frames:
                 sent, heard, spoken = (np.concatenate(channel) for channel in zip(*frames, strict=True))
                 self._stereo.writeframes(to_pcm(np.stack([sent, heard], axis=1)))

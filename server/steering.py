@@ -1,12 +1,17 @@
 """What a director or a person may read from a live call, and do to it."""
 
+from itertools import islice
+
 from steerableplex.errors import InputError, SteerablePlexError
 from steerableplex.events import DirectorJoined, GoalChanged
 from steerableplex.internal import CallSummary, Context, End, GoalChange, Introduction, State, Steer
+from steerableplex.log import RECENT_UTTERANCES
 from steerableplex.server.call import Call
 from steerableplex.speech import Direction, Instruction
 from steerableplex.turns import caller_lines, text_of
 from steerableplex.words import contains
+
+_RECENT_INSTRUCTIONS = 2 * RECENT_UTTERANCES
 
 
 class StaleError(SteerablePlexError):
@@ -25,7 +30,7 @@ def summary(call: Call) -> CallSummary:
 
 
 def context(call: Call) -> Context:
-    pending, dialogue = call.prompter.pending, call.log.dialogue
+    pending, dialogue = call.prompter.pending, call.log.recent().dialogue
     return Context(
         call_id=call.log.start.call_id,
         cue=call.cues.given.value,
@@ -35,7 +40,7 @@ def context(call: Call) -> Context:
         actor=call.log.start.actor,
         seed=call.log.start.seed,
         dialogue=dialogue,
-        instructions=list(call.log.instructions.values()),
+        instructions=list(islice(reversed(call.log.instructions.values()), _RECENT_INSTRUCTIONS))[::-1],
         done=call.log.done,
         pending=pending.id if pending else None,
         caller_busy=call.prompter.taking_a_turn or not all(line.final for line in caller_lines(dialogue)),
@@ -76,7 +81,7 @@ def change_goal(call: Call, change: GoalChange) -> None:
     _check_goal(call, change.goal)
     if change.done == (change.goal < len(call.log.done)):
         return
-    if change.done and not contains(text_of(caller_lines(call.log.dialogue)), change.evidence):
+    if change.done and not contains(text_of(caller_lines(call.log.recent().dialogue)), change.evidence):
         raise InputError("The evidence is not a quotation of what the caller said.")
     call.log.add(GoalChanged(at_s=call.now_s, **change.model_dump()))
     pending = call.prompter.pending
@@ -103,6 +108,4 @@ def _check_goal(call: Call, goal: int) -> None:
 
 
 def _state(call: Call) -> State:
-    dialogue = call.log.dialogue
-    lines = len(caller_lines(dialogue))
-    return State(caller_lines=lines, agent_utterances=len(dialogue) - lines)
+    return State(caller_lines=call.log.turns["caller"], agent_utterances=call.log.turns["agent"])

@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import math
 import secrets
-from collections.abc import Awaitable, Callable, Sequence
+import time
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -18,10 +20,14 @@ from steerableplex.events import Cause, Ended, Event, Started, Trial
 from steerableplex.inference.asr import Recogniser
 from steerableplex.inference.listener import Listener
 from steerableplex.inference.vad import VAD_NAME
+from steerableplex.internal import LONG_POLL_S
 from steerableplex.log import CallLog
+from steerableplex.redaction import Secrets
 from steerableplex.scenario import Scenario
+from steerableplex.server import telemetry
 from steerableplex.server.call import Call, Parts
 from steerableplex.server.cues import Counter
+from steerableplex.server.feed import Feed
 from steerableplex.server.line import PhoneLine
 from steerableplex.server.link import Link
 from steerableplex.server.protocols.codec import Codec
@@ -32,6 +38,8 @@ from steerableplex.speech import Sampling
 from steerableplex.work import Work
 
 STOPPED = "The call was stopped before it ended."
+
+_LONGEST_RETRY_S = 14
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +60,7 @@ class Booking:
     sampling: Sampling = field(default_factory=Sampling)
     clock: Clock = field(default_factory=RealTime)
     trial: Trial | None = None
-    secrets: Sequence[str] = field(default=(), repr=False)
+    secrets: Secrets = field(default_factory=Secrets, repr=False)
 
 
 class Switchboard:
@@ -62,7 +70,21 @@ class Switchboard:
         self.changes = Counter()
         self.director_found = asyncio.Event()
         self.watchers: list[Callable[[str, Event], None]] = []
+        self.feeds: dict[str, Feed] = {}
         self._admitted = 0
+        self._director_seen = 0.0
+
+    @property
+    def free_places(self) -> int:
+        return self._max_calls - self._admitted
+
+    @property
+    def has_director(self) -> bool:
+        return self.director_found.is_set() and time.monotonic() - self._director_seen < 2 * LONG_POLL_S
+
+    def note_director(self) -> None:
+        self.director_found.set()
+        self._director_seen = time.monotonic()
 
     def check(self, scenario: Scenario) -> None:
         """Raise `InputError` unless the scenario can be played. This may load a voice."""
@@ -72,11 +94,14 @@ class Switchboard:
 
     async def hold(self, booking: Booking) -> Path:
         """Hold one call, and return its folder. Raises `BusyError`, and leaves no folder, if we are full."""
-        if self._admitted >= self._max_calls:
-            raise BusyError(f"All {self._max_calls} places are taken. Try again when a call has ended.")
+        if not self.free_places:
+            telemetry.REFUSED_CALLS.inc()
+            left_s = [call.log.start.scenario.max_seconds - call.now_s for call in self.calls.values()]
+            raise BusyError("The server is full.", math.ceil(min([_LONGEST_RETRY_S, *left_s])) + 1)
         self._admitted += 1
         try:
             async with AsyncExitStack() as stack:
+                stack.enter_context(telemetry.LIVE_CALLS.track_inprogress())
                 return await self._hold(booking, stack)
         finally:
             self._admitted -= 1
@@ -97,7 +122,11 @@ class Switchboard:
         stack.push_async_callback(recorder.close)
         log.watch(recorder.add_event)
         log.watch(lambda event: self._show(booking.call_id, event))
+        feed = self.feeds[booking.call_id] = Feed(log)
+        stack.callback(self.feeds.pop, booking.call_id)
         recorder.flush()
+        named = {"call_id": booking.call_id}
+        logger.info("Call started: %r, %s, %s", scenario.name, booking.codec.name, booking.agent, extra=named)
         call: Call | None = None
         ending: tuple[Cause, str] = ("error", STOPPED)
         try:
@@ -109,18 +138,21 @@ class Switchboard:
             link = Link(await booking.connect(), booking.codec, log, booking.secrets)
             stack.push_async_callback(link.close)
             await link.open()
-            call = Call(Parts(log, booking.clock, link, line, listener, performance, recorder, work, clips))
+            call = Call(
+                Parts(log, booking.clock, link, line, listener, performance, recorder, feed, work, clips)
+            )
             self.calls[booking.call_id] = call
             self.changes.rise()
             ending = await call.run()
         except SteerablePlexError as error:
             ending = ("error", str(error))
         except Exception as error:
-            logger.exception("Call %s failed", booking.call_id)
+            logger.exception("The call failed", extra=named)
             ending = ("error", f"SteerablePlex failed: {error!r}")
         finally:
             at_s, late_ms = (call.now_s, call.lateness.max_ms) if call else (0.0, 0.0)
             log.add(Ended(at_s=at_s, cause=ending[0], reason=ending[1], max_late_ms=late_ms))
+            logger.info("Call ended: %r", ending[1], extra=named)
             if call:
                 del self.calls[booking.call_id]
                 self.changes.rise()

@@ -1,69 +1,53 @@
-"""What the public and the internal API share: who may call, how errors read, and serving."""
+"""What the public and the internal API share: how errors read, and serving."""
 
 import asyncio
 import contextlib
-import hmac
+import json
 import socket
 from collections.abc import AsyncIterator, Iterator
-from urllib.parse import urlsplit
+from typing import Any
 
 import uvicorn
-from fastapi import FastAPI, HTTPException, Request
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from starlette.requests import HTTPConnection
-from starlette.types import ASGIApp, Receive, Scope, Send
+from fastapi_offline import FastAPIOffline
 
 from steerableplex import __version__
-from steerableplex.addresses import is_loopback
 from steerableplex.errors import BusyError, InputError, SteerablePlexError
 from steerableplex.server.call import Call
+from steerableplex.server.guard import Access, Guard
 from steerableplex.server.sockets import MAX_MESSAGE_BYTES
 from steerableplex.server.steering import StaleError
 from steerableplex.server.switchboard import Switchboard
-
-MAX_BODY_BYTES = 100_000
+from steerableplex.validation import first_problem
 
 _STATUS = {InputError: 422, StaleError: 409, BusyError: 429}
 
 
-class _Guard:
-    """With a token, only its holder gets in. Without one, only this machine does, and no other site."""
+def new_app(title: str, access: Access) -> FastAPI:
+    app = FastAPIOffline(title=title, version=__version__, redoc_url=None, static_url="/docs-static")
+    app.add_middleware(Guard, access=access)
+    describe = app.openapi
 
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
-        self._app, self._token = app, token
+    def describe_with_token() -> dict[str, Any]:
+        schema = describe()
+        schema.setdefault("components", {})["securitySchemes"] = {
+            "token": {"type": "http", "scheme": "bearer"}
+        }
+        return schema | {"security": [{"token": []}]}
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if refusal := self._refusal(HTTPConnection(scope)):
-            await JSONResponse({"detail": refusal[1]}, refusal[0])(scope, receive, send)
-        else:
-            await self._app(scope, receive, send)
-
-    def _refusal(self, request: HTTPConnection) -> tuple[int, str] | None:
-        headers = request.headers
-        if self._token:
-            given = headers.get("authorization", "").removeprefix("Bearer ") or request.query_params.get(
-                "token"
-            )
-            if not hmac.compare_digest((given or "").encode(), self._token.encode()):
-                return 401, 'Send the server\'s token as "Authorization: Bearer TOKEN".'
-        elif not is_loopback(request.url.hostname or ""):
-            return 403, "Without a token, the server answers only to localhost."
-        elif not is_loopback(urlsplit(headers.get("origin", "//localhost")).hostname or ""):
-            return 403, "Without a token, the server refuses pages from other sites."
-        if "transfer-encoding" in headers:
-            return 411, "Send a Content-Length."
-        if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
-            return 413, f"A request may hold at most {MAX_BODY_BYTES:,} bytes."
-        return None
-
-
-def new_app(title: str, token: str | None) -> FastAPI:
-    app = FastAPI(title=title, version=__version__, docs_url=None, redoc_url=None)
-    app.add_middleware(_Guard, token=token)
+    app.openapi = describe_with_token  # type: ignore[method-assign]
 
     @app.exception_handler(SteerablePlexError)
     async def explain(request: Request, error: SteerablePlexError) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, _STATUS.get(type(error), 500))
+        headers = {"Retry-After": str(error.retry_after_s)} if isinstance(error, BusyError) else None
+        return JSONResponse({"detail": str(error)}, _STATUS.get(type(error), 500), headers)
+
+    @app.exception_handler(RequestValidationError)
+    async def refuse(request: Request, error: RequestValidationError) -> Response:
+        """FastAPI's own answer repeats the request, which may hold a secret or unencodable text."""
+        return Response(json.dumps({"detail": first_problem(error)}), 422, media_type="application/json")
 
     return app
 
@@ -88,6 +72,7 @@ async def serving(app: FastAPI, listening: socket.socket) -> AsyncIterator[None]
         lifespan="off",
         log_config=None,
         access_log=False,
+        proxy_headers=False,
         ws="websockets-sansio",
         ws_max_size=MAX_MESSAGE_BYTES,
         ws_per_message_deflate=False,

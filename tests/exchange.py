@@ -8,6 +8,7 @@ from websockets.asyncio.server import serve
 from steerableplex.agent.service import answering
 from steerableplex.cli.options import Directing
 from steerableplex.cli.rig import Rig, running
+from steerableplex.cli.serving import desk_for
 from steerableplex.clock import Lockstep
 from steerableplex.director.rules import Rules
 from steerableplex.evaluation.result import Result
@@ -17,6 +18,9 @@ from steerableplex.listening import address_of, bind
 from steerableplex.log import CallLog
 from steerableplex.scenario import Scenario
 from steerableplex.server.dialling import Target
+from steerableplex.server.front import Front
+from steerableplex.server.guard import Access
+from steerableplex.server.public_api import public_api
 from steerableplex.server.switchboard import Switchboard
 from steerableplex.server.web import serving
 from steerableplex.speech import Sampling
@@ -97,6 +101,14 @@ class Exchange:
         await self.stack.enter_async_context(serving(app, listening))
         return address_of(listening)
 
+    async def serve(self, scenarios, access=None, agents=None):
+        """The public API, as `serve` has it."""
+        rig, self.front = await self.start(), Front(self.out, agents)
+        self.front.open(rig.switchboard, desk_for(rig, scenarios, lambda scenario, protocol: None))
+        address = await self.app(public_api(self.front, access or Access()))
+        self.stack.push_async_callback(self.front.drain, 0)
+        return address
+
     async def call(self, agent, scenario, seed=1):
         return await self.dial(Target(await self.agent(agent), lockstep=True), scenario, seed=seed)
 
@@ -105,6 +117,6 @@ class Exchange:
         rig = await self.start()
         booking = replace(target.book(scenario, seed, Sampling()), clock=clock or Lockstep())
         folder = await rig.switchboard.hold(booking)
-        result = await rig.scorer.conclude(folder)
+        result = await (rig.conclude(folder) if rig.scoring else rig.scorer.conclude(folder))
         assert result == Result.read(folder)
         return Held(folder, read_log(folder), result)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from steerableplex.actor.cascade.performance import CascadePerformance
 from steerableplex.actor.interface import Performance, Wording
-from steerableplex.inference.tts import DEFAULT_VOICE, Voice
+from steerableplex.inference.tts import DEFAULT_VOICE, VOICES, Voice
 from steerableplex.scenario import Scenario
 from steerableplex.speech import Sampling
 from steerableplex.work import Work
@@ -13,6 +13,8 @@ from steerableplex.work import Work
 
 class CascadeActor:
     name = "cascade"
+    voices = tuple(VOICES)
+    cache_pages_in_use = 0
 
     def __init__(self, load_voice: Callable[[str], Voice], wording: Wording | None) -> None:
         self._load_voice, self._wording = load_voice, wording

@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from steerableplex.actor.duplex.call import Call
@@ -33,7 +33,7 @@ _OVERTIME_FRAMES = 25
 class DuplexActor:
     engine: EngineThread
     tokenizer: Tokenizer
-    voices: Voices
+    cast: Voices
     manifest: Manifest | None
     """With one, instructions are spliced. Without, speech is guided."""
     wording: Wording | None
@@ -43,6 +43,14 @@ class DuplexActor:
     @property
     def name(self) -> str:
         return "duplex"
+
+    @property
+    def voices(self) -> Sequence[str]:
+        return self.cast.names
+
+    @property
+    def cache_pages_in_use(self) -> int:
+        return self.engine.pages_in_use
 
     def check(self, scenario: Scenario) -> None:
         if not self.manifest and not self.wording and not all(goal.say for goal in scenario.goals):
@@ -55,7 +63,7 @@ class DuplexActor:
     def models(self, scenario: Scenario) -> Mapping[str, str]:
         steering = {"steering": "splice" if self.manifest else "guided speech"}
         wording = {"wording": self.wording.name} if self.wording else {}
-        return {**self.sources, "voice": self.voices.name(scenario.voice), **steering, **wording}
+        return {**self.sources, "voice": self.cast.name(scenario.voice), **steering, **wording}
 
     def prompts(self, scenario: Scenario) -> Mapping[str, str]:
         return {"duplex": role_text(scenario)} | ({"wording": self.wording.prompt} if self.wording else {})
@@ -86,7 +94,7 @@ class DuplexActor:
     def _call(self, scenario: Scenario, seed: int, sampling: Sampling) -> Call:
         positions = self._positions(scenario)
         role = self.tokenizer.encode_prompt(role_text(scenario))
-        prefix = prompt_prefix(self.voices.prefix(scenario.voice), role, self._gap)
+        prefix = prompt_prefix(self.cast.prefix(scenario.voice), role, self._gap)
         # With no goals there are no lines to guide, and the model talks freely.
         return Call(prefix, positions, seed, sampling, guided=not self.manifest and bool(scenario.goals))
 
@@ -105,7 +113,7 @@ class DuplexActor:
     def _positions(self, scenario: Scenario) -> int:
         """The most that the call can take. Past its window the model forgets its voice, then its persona."""
         role = self.tokenizer.encode_prompt(role_text(scenario))
-        prompt = self.voices.positions(scenario.voice) + len(role) + 2 * self._gap
+        prompt = self.cast.positions(scenario.voice) + len(role) + 2 * self._gap
         fixed = prompt + self._allowance(scenario) + _OVERTIME_FRAMES
         positions = fixed + math.ceil(round(scenario.max_seconds / MODEL_FRAME_S, 6))
         if positions <= self.engine.window:

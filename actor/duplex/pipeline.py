@@ -43,7 +43,8 @@ class Pipeline:
                     f"{backend.device} has {free / _GIB:.1f} GiB free beside the model, too little for a "
                     "cache. Lower max_calls, free the GPU, or use one of 24 GB."
                 )
-        self._engine = Engine(weights, backend, Pool(max_calls, self.pages))
+        self.pool = Pool(max_calls, self.pages)
+        self._engine = Engine(weights, backend, self.pool)
         self.window = self._engine.window
         self._inboxes: dict[Call, deque[tuple[Audio, Steer]]] = {}
 

@@ -28,6 +28,10 @@ class Pool:
         self._free_slots = list(range(slots, 0, -1))
         self._free_pages = list(range(pages, 0, -1))
 
+    @property
+    def pages_in_use(self) -> int:
+        return self.pages - len(self._free_pages)
+
     def admit(self, positions: int) -> Place:
         needed = pages_for(positions)
         if not self._free_slots:

@@ -37,6 +37,10 @@ class EngineThread:
         self._thread = threading.Thread(target=self._serve, name="duplex engine", daemon=True)
         self._thread.start()
 
+    @property
+    def pages_in_use(self) -> int:
+        return self._pipeline.pool.pages_in_use
+
     def join(self, call: Call) -> Future[None]:
         """Resolved when the model has read the call's prompt."""
         future: Future[None] = Future()

@@ -131,6 +131,7 @@ class Voices:
 
     def __init__(self, named: Mapping[str, Prefix], shape: Shape, mimi: Mimi) -> None:
         self._named, self._shape, self._mimi = named, shape, mimi
+        self.names = list(named)
         self._read_once = lru_cache(maxsize=64)(self._read)
 
     def name(self, voice: str | None) -> str:

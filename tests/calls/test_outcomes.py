@@ -14,6 +14,7 @@ from websockets import ConnectionClosed
 from steerableplex.actor.cascade.actor import CascadeActor
 from steerableplex.clock import Lockstep, RealTime
 from steerableplex.errors import ModelError
+from steerableplex.evaluation.audit import fidelity
 from steerableplex.events import AgentSignalled
 from steerableplex.server.dialling import Target
 from steerableplex.server.protocols.codec import Codec
@@ -76,6 +77,26 @@ async def test_an_agent_that_hangs_up_early(exchange, linda):
     assert call.lines == [ORDER]
 
 
+async def test_an_agent_that_hangs_up_on_the_last_request(exchange, linda):
+    call = await exchange.call(Scripted(linda, SURE, HANG_UP), scenario(ORDER, WHEN))
+    expect(call, "failed: The agent hung up without answering")
+
+
+async def test_speech_that_the_live_recogniser_dropped_is_still_checked(exchange, linda, ears):
+    hear = ears.first.transcribe
+
+    class Skipping:
+        name = "skipping"
+
+        async def transcribe(self, speech):
+            return "" if "problem" in (text := await hear(speech)) else text
+
+    ears.first = Skipping()
+    agent = Scripted(linda, SURE, "Goodbye now.", greeting=GREETING)
+    call = await exchange.call(agent, scenario(ORDER, expect=[{"never_says": "no problem"}]))
+    expect(call, 'failed: The agent said "no problem"')
+
+
 async def test_an_agent_that_never_stops_talking(exchange, linda):
     call = await exchange.call(Scripted(linda, None, greeting=[LONG] * 2), scenario(ORDER, max_seconds=12))
     expect(call, "failed: The agent held the floor")
@@ -132,6 +153,31 @@ async def test_a_caller_that_garbles_its_goal_does_not_fail_the_agent(exchange, 
     exchange.actor = CascadeActor(lambda name: Slipping(john, instead), None)
     played = scenario("I need 16 cups of tea, please.", expect=[{"says": "16 cups"}])
     expect(await exchange.call(Scripted(linda, SURE), played), "invalid: Our caller garbled goal 1")
+
+
+@pytest.mark.parametrize(
+    ("written", "heard"),
+    [
+        ("two large teas", "ten large teas"),
+        ("a table for 5", "a table for 15"),
+        ("I don't want to cancel", "I do want to cancel"),
+    ],
+)
+def test_another_number_or_a_lost_negation_is_a_garbled_line(written, heard):
+    assert (fidelity(heard, written), fidelity(written, written)) == (0, 1)
+
+
+async def test_one_unclear_word_keeps_a_failed_check_from_convicting(exchange, linda, john):
+    exchange.actor = CascadeActor(
+        lambda name: Slipping(john, "I would like a large coffee with cold milk, please."), None
+    )
+    played = scenario(
+        "I would like a large coffee with almond milk, please.", expect=[{"says": "almond milk"}]
+    )
+    expect(
+        await exchange.call(Scripted(linda, SURE), played),
+        'invalid: A check failed, but our caller\'s "almond"',
+    )
 
 
 async def test_a_forbidden_phrase_fails_the_agent_even_then(exchange, linda, john):

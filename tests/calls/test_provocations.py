@@ -79,6 +79,12 @@ async def test_a_cue_that_the_turn_was_too_short_for_makes_the_call_invalid(exch
     assert call.verdict.startswith("invalid: Our caller missed the")
 
 
+async def test_a_waiting_provocation_does_not_hold_up_a_repeat(exchange, linda):
+    played = scenario(ORDER, {"say": BYE, "provoke": [{"tic": "cough", "after": 0.5}]})
+    call = await exchange.call(Scripted(linda, None, SURE), played)
+    assert call.lines == [ORDER, ORDER, BYE]
+
+
 async def test_on_twilio_keys_are_messages_and_not_tones(exchange):
     events, over = [], asyncio.Event()
 

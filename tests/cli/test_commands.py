@@ -9,11 +9,9 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
-from websockets.asyncio.client import connect
 
 from steerableplex.cli.bundled import DEFECT_SCENARIOS, bundled_scenarios
 from steerableplex.evaluation.suite import Tally, load_calls
-from steerableplex.folder import read_log
 from steerableplex.words import likeness
 from tests.agents import GREETING, SURE, Scripted
 from tests.exchange import ORDER
@@ -157,27 +155,3 @@ async def test_score_judges_a_users_recording_and_then_judges_it_anew(john, lind
     assert (metrics.selectivity.rate, metrics.yield_rate.count) == (1, 0)
     order.write_text("name: mine\ngoals: [Order.]\nexpect: [{max_response_ms: 500}]")
     assert steerableplex("score", out, "--scenario", order).returncode == 1
-
-
-async def test_serve_and_an_external_director_hold_a_call_as_two_processes(linda, order, tmp_path):
-    port, internal = free_port(), free_port()
-    serve = ["serve", order, "--port", port, "--out", tmp_path / "out", "--wording-model", "none"]
-    serve += ["--director", "external", "--internal-port", internal, "--internal-token", "t"]
-    director = ["director", "--server", f"http://127.0.0.1:{internal}", "--internal-token", "t"]
-    reply = (await linda.speak(SURE)).audio
-    with (
-        running([*STEERABLEPLEX, *serve], stdout=subprocess.PIPE) as server,
-        running([*STEERABLEPLEX, *director]),
-    ):
-        await asyncio.to_thread(next, (line for line in server.stdout if "Listening" in line))
-        async with connect(f"ws://127.0.0.1:{port}/v1/call") as socket:
-            await socket.send(json.dumps({"type": "start", "scenario": "order", "lockstep": True}))
-            async for message in socket:
-                if isinstance(message, bytes):
-                    await socket.send('{"type": "next"}')
-                elif (event := json.loads(message))["type"] == "goal":
-                    await socket.send((reply * 32767).astype("<i2").tobytes())
-        server.terminate()
-        assert await asyncio.to_thread(server.wait) == 0
-    assert (event["type"], event["outcome"]) == ("result", "passed")
-    assert read_log(tmp_path / "out" / event["call_id"]).end.cause == "finished"

@@ -54,11 +54,30 @@ def test_spellings_of_the_same_speech_match_both_ways(one, other):
         ("code 0123", "code 123"),
         ("a boat milkshake", "oat milk"),
         ("without milk", "with oat milk"),
+        ("one second", "12"),
+        ("code 47291", "729"),
         ("anything", "..."),
     ],
 )
 def test_different_speech_does_not_match(text, phrase):
     assert not contains(text, phrase)
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [
+        ("On March 15, 2027.", "March 15"),
+        ("On March fifteenth.", "March 15"),
+        ("On March 2nd.", "March second"),
+        ("Your order is 4821, 10 minutes.", "4821"),
+        ("Card 4242 4242 4242 4242", "4242"),
+        ("020 7946 0958", "7946 0958"),
+        ("02079460958", "0958"),
+        ("Sarah's order is in.", "Sarah"),
+    ],
+)
+def test_a_phrase_may_end_within_a_longer_number_or_a_possessive(text, phrase):
+    assert contains(text, phrase)
 
 
 def test_a_sentence_end_keeps_numbers_apart():

@@ -14,6 +14,7 @@ from steerableplex.director.plan import (
 from steerableplex.director.policy import Decision
 from steerableplex.director.rules import Rules
 from steerableplex.director.situation import Situation
+from steerableplex.director.worked_cases import wrong_moves
 from steerableplex.events import GoalChanged, Instructed
 from steerableplex.internal import Context, End, State
 from steerableplex.speech import Utterance
@@ -94,6 +95,10 @@ async def test_the_rules_answer_what_was_asked(reply, line):
     assert (await by_rules(situation(ORDERED, reply))).say == line
 
 
+async def test_the_rules_get_doctors_worked_cases_right():
+    assert await wrong_moves(Rules()) == []
+
+
 async def test_a_request_to_hold_lengthens_the_wait():
     assert (await by_rules(situation(ORDERED, "One moment, please."))).trigger.seconds == HOLD_S
     assert (await by_rules(situation(ORDERED, "One moment, please.", "Done."))).trigger.seconds == 0
@@ -140,6 +145,11 @@ async def test_after_a_plain_statement_the_caller_is_slower_to_hang_up():
 
 def test_a_farewell_needs_no_reply():
     assert plan(situation((BYE, {"goal": 1}), done=2, silent_s=5), Decision(move="wait")).cause == "finished"
+
+
+def test_a_request_with_thanks_in_it_is_no_farewell():
+    asked = situation(("Yes, book it, thanks.", {"goal": 1}), done=2, silent_s=5)
+    assert plan(asked, Decision(move="wait")).purpose == "repeat"
 
 
 def test_an_unanswered_line_is_repeated_and_then_given_up():

@@ -1,32 +1,19 @@
 """The report, in a real browser, opened as a file."""
 
-import shutil
-
 import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 from steerableplex.cli.result_commands import report
+from tests.browser import browser_page
 from tests.evaluation.stored import store
-from tests.programs import require
 
 MARKUP = "</script><img src=x onerror=\"document.title='hacked'\"><b>{{ 7 * 7 }}</b>"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--mute-audio"]
 
 
 @pytest.fixture
 async def page():
-    chromium = require(shutil.which("chromium"), "chromium is not installed")
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        page, problems = await browser.new_page(), []
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on(
-            "request",
-            lambda request: request.url.startswith(("file:", "data:")) or problems.append(request.url),
-        )
+    async with browser_page(only=("file:", "data:")) as page:
         yield page
-        await browser.close()
-    assert problems == []
 
 
 async def test_the_report_plays_the_moment_that_is_clicked_and_shows_markup_as_text(page, tmp_path):

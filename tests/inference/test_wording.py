@@ -34,6 +34,10 @@ def test_an_unfaithful_line_is_caught(line, fault):
     assert fault_in(line, instruction, instruction) == fault
 
 
+def test_any_name_can_be_kept():
+    assert fault_in("Is José at McDonald's?", "Ask if José is at McDonald's.", "") == ""
+
+
 async def test_a_bad_line_is_tried_again_and_never_spoken():
     writer = LineWriter(Answers("How can I help you?", '"Two teas, please."', *["Three teas."] * 3), True)
     assert await writer.word("Order 2 teas.", scenario(ORDER), []) == "Two teas, please."

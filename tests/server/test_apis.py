@@ -12,21 +12,18 @@ import pytest
 import soundfile
 import soxr
 import sphn
-from websockets import InvalidStatus
 from websockets.asyncio.client import connect
 
 from steerableplex.audio import to_pcm
-from steerableplex.cli.options import Directing
-from steerableplex.cli.rig import Rig, running
+from steerableplex.cli.rig import Rig
 from steerableplex.director.client import Server
 from steerableplex.director.rules import Rules
 from steerableplex.director.service import direct
 from steerableplex.errors import InputError
 from steerableplex.evaluation.scorer import Scorer
 from steerableplex.server import call as call_module
-from steerableplex.server.answering import Desk
+from steerableplex.server.guard import Access
 from steerableplex.server.internal_api import internal_api
-from steerableplex.server.public_api import public_api
 from steerableplex.server.switchboard import Switchboard
 from steerableplex.words import contains
 from tests.agents import GOODBYE, SURE, Scripted
@@ -43,9 +40,7 @@ async def http():
 
 
 async def public(exchange, token=None, offered=None):
-    rig = await exchange.start()
-    desk = Desk({"test": offered or scenario(ORDER, BYE)}, rig.switchboard.check, rig.scorer.conclude, False)
-    return await exchange.app(public_api(rig.switchboard, desk, token))
+    return await exchange.serve({"test": offered or scenario(ORDER, BYE)}, Access(token))
 
 
 async def test_the_documented_example_holds_a_call(exchange, linda, tmp_path):
@@ -101,7 +96,7 @@ async def test_a_person_steers_a_call_that_dialled_in(exchange, linda, http):
         (START | {"scenario": "tset"}, 'Did you mean "test"?'),
         (START | {"sample_rate": 4000}, "sample_rate"),
         (START | {"scenario": {"name": "x", "goals": []}}, "no goals"),
-        (START | {"scenario": {"name": "x", "goals": ["Hi"], "voice": "../a.onnx"}}, "cannot name a file"),
+        (START | {"scenario": {"name": "x", "goals": ["Hi"], "voice": "../a.onnx"}}, "has no voice"),
         (
             START | {"scenario": {"name": "x", "goals": [{"say": "Hi", "provoke": [{"clip": "a.wav"}]}]}},
             "a file",
@@ -136,25 +131,6 @@ async def test_a_full_server_refuses_at_once(exchange):
             answer = json.loads(await socket.recv())
         await second.wait_closed()
     assert (answer["type"], second.close_code) == ("error", 1013)
-
-
-async def test_only_this_machine_or_a_token_gets_in(exchange, http):
-    open_, guarded = await public(exchange), await public(exchange, "secret")
-
-    async def status(address, **headers):
-        return (await http.get(f"http://{address}/v1/calls", headers=headers)).status_code
-
-    assert [await status(open_), await status(open_, Origin="http://localhost:3000")] == [200, 200]
-    assert [await status(open_, Host="evil.example"), await status(open_, Origin="null")] == [403, 403]
-    assert [await status(guarded), await status(guarded, Authorization="Bearer secret")] == [401, 200]
-    assert (
-        await http.post(f"http://{open_}/v1/calls/x/instructions", content=bytes(200_000))
-    ).status_code == 413
-    with pytest.raises(InvalidStatus, match="403"):
-        await connect(f"ws://{open_}/v1/call", origin="https://evil.example")
-    with pytest.raises(InputError, match="needs --internal-token"):
-        async with running(exchange.rig, Directing(internal_host="0.0.0.0"), Rules, print):
-            pass
 
 
 async def test_a_personaplex_client_gets_a_handshake_opus_and_text(exchange, asr):

@@ -1,0 +1,160 @@
+"""The checks behind `doctor`. Each runs the real part."""
+
+import asyncio
+import shutil
+import tempfile
+import time
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import psutil
+import soxr
+
+from steerableplex.audio import FRAME_S, SAMPLE_RATE, call_time, silence
+from steerableplex.cli.process import calls_in_real_time
+from steerableplex.cli.rig import Setup, load_actor, new_judge, new_policy
+from steerableplex.clock import RealTime
+from steerableplex.director.worked_cases import CASES, wrong_moves
+from steerableplex.errors import SteerablePlexError
+from steerableplex.evaluation.benchmarks import simif
+from steerableplex.inference.asr import ASR_RATE, load_recogniser
+from steerableplex.inference.tts import DEFAULT_VOICE, Piper
+from steerableplex.scenario import Goal, Scenario
+from steerableplex.server.lateness import LATE_MS
+from steerableplex.server.prompter import DIRECTOR_WAIT_S
+from steerableplex.speech import Instruction, Sampling, Trigger
+from steerableplex.words import likeness
+from steerableplex.work import Work
+
+Verdict = Literal["ok", "weak", "bad"]
+Finding = tuple[Verdict, str]
+
+_LINE = "I would like a large hot chocolate, please."
+_SCENARIO = Scenario(name="doctor", goals=[Goal(do=_LINE, say=_LINE)], max_seconds=10)
+_GB = 10**9
+_SLOW_ASR_S = 1.0
+_ACTOR_FRAMES = 200
+
+
+@dataclass(frozen=True)
+class Examination:
+    setup: Setup
+    out: Path
+
+    async def run(self) -> AsyncIterator[tuple[str, Verdict, str]]:
+        for check in (
+            self.machine,
+            self.clock,
+            self.disk,
+            self.recogniser,
+            self.actor,
+            self.director,
+            self.judge,
+        ):
+            try:
+                verdict, said = await check()
+            except (SteerablePlexError, OSError) as error:
+                verdict, said = "bad", str(error)
+            yield check.__name__, verdict, said
+
+    async def machine(self) -> Finding:
+        free_gb, cores = psutil.virtual_memory().available / _GB, psutil.cpu_count() or 1
+        said = f"{cores} cores and {free_gb:.1f} GB of free memory. Calls at once: {calls_in_real_time()}."
+        return (
+            ("ok", said)
+            if cores >= 2 and free_gb >= 2
+            else ("weak", f"{said} A call wants 2 cores and 2 GB.")
+        )
+
+    async def clock(self) -> Finding:
+        clock, late_ms = RealTime(), 0.0
+        for frame in range(round(2 / FRAME_S)):
+            await clock.wait(frame, Work().settle)
+            late_ms = max(late_ms, clock.late_s(frame) * 1000)
+        said = f"The latest frame in 2 s was {late_ms:.1f} ms late."
+        return (
+            ("ok", said)
+            if late_ms <= LATE_MS
+            else ("weak", f"{said} Calls may be invalid; free the machine.")
+        )
+
+    async def disk(self) -> Finding:
+        return await asyncio.to_thread(_disk, self.out)
+
+    async def recogniser(self) -> Finding:
+        speech = (await Piper(DEFAULT_VOICE).speak(_LINE)).audio
+        recogniser = load_recogniser(self.setup.judging.asr)
+        began = time.perf_counter()
+        heard = await recogniser.transcribe(soxr.resample(speech, SAMPLE_RATE, ASR_RATE))
+        took_s = time.perf_counter() - began
+        said = f'{recogniser.name} heard "{heard}" in {took_s:.2f} s.'
+        if likeness(heard, _LINE).score < 0.9:
+            return "bad", f'{said} The line was "{_LINE}"'
+        return (
+            ("ok", said) if took_s <= _SLOW_ASR_S else ("weak", f"{said} The caller will be slow to answer.")
+        )
+
+    async def actor(self) -> Finding:
+        """Have it say one line, and listen."""
+        actor, work = load_actor(self.setup, people_steer=False), Work()
+        cue = Instruction(id=1, text=_LINE, say=_LINE, trigger=Trigger(when="now"))
+        try:
+            performance = await actor.join(_SCENARIO, 0, Sampling(), work)
+            performance.prepare(cue, [])
+            await work.settle()
+            performance.perform(cue, barge_in=True)
+            frames, began = [], time.perf_counter()
+            for frame in range(_ACTOR_FRAMES):
+                frames.append(performance.step(call_time(frame), silence(), False).audio)
+                await work.settle()
+            share = (time.perf_counter() - began) / call_time(_ACTOR_FRAMES)
+            performance.close()
+        finally:
+            actor.close()
+        speech = soxr.resample(np.concatenate(frames), SAMPLE_RATE, ASR_RATE)
+        heard = await load_recogniser(self.setup.judging.asr).transcribe(speech)
+        said = f'The {actor.name} actor said "{heard}", in {share:.0%} of real time.'
+        if likeness(heard, _LINE).score < 0.8:
+            return "bad", f'{said} It was told to say "{_LINE}"'
+        return ("ok", said) if share < 1 else ("weak", f"{said} It needs --lockstep.")
+
+    async def director(self) -> Finding:
+        policy, began = new_policy(self.setup.llm), time.perf_counter()
+        try:
+            wrong = await wrong_moves(policy)
+        finally:
+            await policy.close()
+        each_s = (time.perf_counter() - began) / len(CASES)
+        right = len(CASES) - len(wrong)
+        said = f"With {policy.name}, {right} of {len(CASES)} worked cases were right, in {each_s:.1f} s each."
+        if wrong:
+            return "weak", f"{said} Wrong: {'; '.join(wrong)}."
+        return (
+            ("ok", said)
+            if each_s < DIRECTOR_WAIT_S
+            else ("weak", f"{said} The caller cannot wait that long.")
+        )
+
+    async def judge(self) -> Finding:
+        if not (judge := new_judge(self.setup.judging, self.setup.llm)):
+            return "ok", "None is configured, so `judge:` checks will be refused."
+        try:
+            qualified = await simif.qualifies(judge)
+        finally:
+            await judge.close()
+        return (
+            ("ok", f"{judge.name} judged the worked calls rightly.")
+            if qualified
+            else ("weak", f"{judge.name} misjudged the worked calls. Do not trust its verdicts.")
+        )
+
+
+def _disk(out: Path) -> Finding:
+    nearest = next(path for path in (out.resolve(), *out.resolve().parents) if path.exists())
+    with tempfile.TemporaryFile(dir=nearest):
+        free_gb = shutil.disk_usage(nearest).free / _GB
+    said = f"{nearest} is writable, with {free_gb:.1f} GB free. A minute of call takes 6 MB."
+    return "ok" if free_gb >= 1 else "weak", said
