@@ -45,7 +45,7 @@ async function refresh() {
   if (status.actor && !scenarios.size) {
     scenarios = new Map(Object.entries(await api.json("v1/scenarios")));
     setup.scenario.replaceChildren(...[...scenarios.keys()].map((name) => new Option(name, name)));
-    setup.voice.replaceChildren(new Option("As in the scenario", ""), ...status.voices.map((voice) => new Option(voice)));
+    setup.voice.replaceChildren(new Option("As written", ""), ...status.voices.map((voice) => new Option(voice)));
     setup.scenario.onchange();
   }
   byId("allowed").textContent = status.agents ? `This server may dial: ${status.agents.join(", ") || "no host, until --allow-agent lists one"}` : "";

@@ -17,7 +17,7 @@ function moments({ transcript, instructions, events }) {
   }));
   const cues = instructions.map((cue) => ({
     at: cue.at_s - 0.001, tone: "director", who: cue.purpose === "person" ? "person" : "director", aside: true,
-    text: cue.text + { performed: "", accepted: " (waiting)", dropped: ` (not spoken. ${cue.reason})` }[cue.status],
+    text: cue.text + { performed: "", accepted: " (not spoken yet)", dropped: ` (not spoken. ${cue.reason})` }[cue.status],
   }));
   const deeds = events.map((event) => event.type === "tool_call"
     ? { at: event.at_s, tone: "tool", who: "tool", aside: true, text: `${event.name} ${JSON.stringify(event.arguments)}` }

@@ -167,7 +167,7 @@ class LiveCall {
     if (this.closed) return;
     this.closed = true;
     clearInterval(this.timer);
-    this.socket?.close();
+    this.socket?.close(1000);
     this.sound?.close();
   }
 }

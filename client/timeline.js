@@ -54,8 +54,8 @@ function timeline(view, from, seconds, play) {
     play?.(from + (seconds * (event.clientX - box.left)) / box.width, 0);
   };
 
-  const names = ["Steering", "Caller", "Agent", "Verdict"].map((name) => el("div", {}, name));
-  const legend = { director: "instruction", provocation: "provocation or overlap", passed: "goal", failed: "failed check" };
+  const names = ["Steering", "Caller", "Agent", play ? "Verdict" : "Goals"].map((name) => el("div", {}, name));
+  const legend = { director: "instruction", provocation: "provocation or overlap", passed: "goal", ...(play && { failed: "failed check" }) };
   return {
     elements: [
       el("div", { className: `timeline${play ? "" : " live"}` }, el("div", { className: "names" }, names), tracks),

@@ -81,6 +81,9 @@ def parse_scenario(text: str) -> Scenario:
 
 def to_yaml(scenario: Scenario) -> str:
     values = scenario.model_dump(mode="json", exclude_defaults=True)
+    for goal in values["goals"]:
+        if goal["do"] == goal.get("say"):
+            del goal["do"]
     return yaml.safe_dump(values, sort_keys=False, allow_unicode=True, width=200)
 
 

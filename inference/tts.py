@@ -28,6 +28,7 @@ _REPOSITORY = "rhasspy/piper-voices"
 _PIPER_NAME = re.compile(r"(?P<locale>(?P<language>[a-z]{2})_[A-Z]{2})-(?P<speaker>\w+)-(?P<quality>\w+)")
 _SENTENCE_GAP_S = 0.12
 _LONGEST_PAUSE_S = 0.2
+_MAX_SOUNDS = 1000
 _AUDIBLE = 0.01
 _VOLUME = 0.7
 
@@ -107,6 +108,10 @@ class Piper:
     def _speak(self, text: str, pace: float) -> Clip:
         words = text.split()
         spoken = pronounce(words)
+        counts = np.cumsum([self._count_sounds(word) for word in spoken])
+        # Symbols are spelt out by name, so a short line of them could keep this voice busy for minutes.
+        if counts[-1] > _MAX_SOUNDS:
+            raise WordingError(f'"{text[:60]}…" would take over a minute to say.')
         # Without noise, a line sounds the same in every call.
         config = SynthesisConfig(length_scale=1 / pace, noise_scale=0, noise_w_scale=0, volume=_VOLUME)
         rate = self._voice.config.sample_rate
@@ -128,7 +133,6 @@ class Piper:
             raise WordingError(f'{self.name} cannot pronounce "{text}".')
         audio = soxr.resample(np.concatenate(pieces), rate, SAMPLE_RATE)
         # eSpeak joins and splits words, so each word gets its share of the sounds, not its own.
-        counts = np.cumsum([self._count_sounds(word) for word in spoken])
         last_sounds = np.rint(counts / max(1, counts[-1]) * len(sound_ends)).astype(int).clip(1) - 1
         ends = np.clip(np.array(sound_ends)[last_sounds] * SAMPLE_RATE // rate, 1, len(audio))
         kept = _without_long_pauses(audio, round(_LONGEST_PAUSE_S / pace * SAMPLE_RATE))

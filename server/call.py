@@ -67,6 +67,7 @@ class Call:
     def end(self, cause: Cause, reason: str) -> None:
         if not self.ending or (cause == "error" and self.ending[0] != "error"):
             self.ending = cause, reason
+        self._parts.link.stop_listening()
 
     async def run(self) -> tuple[Cause, str]:
         clock = self._parts.clock

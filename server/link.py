@@ -102,6 +102,8 @@ class Link:
             self._lose("error", f'In lockstep, the agent sent no "next" for {LOCKSTEP_TIMEOUT_S:g} s.')
 
     def stop_listening(self) -> None:
+        self._unanswered_frames = 0
+        self._progress.set()
         for reader in self._tasks[:1]:
             reader.cancel()
 

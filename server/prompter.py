@@ -32,6 +32,7 @@ class Prompter:
         self._performing: Instruction | None = None
         self._performed_at_s = 0.0
         self._typed = 0
+        self._prepared: set[int] = set()
 
     @property
     def pending(self) -> Instruction | None:
@@ -65,7 +66,9 @@ class Prompter:
             self.cancel_pending(now_s, "replaced")
         queue.append(instruction)
         self._record(now_s, instruction, "accepted")
-        self._performance.prepare(instruction, self._log.recent().dialogue)
+        # People's instructions are prepared one at a time, since all calls share the actor's models.
+        if queue is not self._from_people:
+            self._prepare(instruction)
 
     def cancel_pending(self, now_s: float, status: Status, reason: str = "") -> None:
         if self.pending:
@@ -84,6 +87,8 @@ class Prompter:
         # A provocation waits for a reply, so it must not hold up the repeat that would bring one.
         repeating = self.pending and self.pending.purpose == "repeat" and self.pending.trigger.seconds
         waiting = self._from_people or (not repeating and self._provocations) or self._from_director
+        if waiting:
+            self._prepare(waiting[0])
         if self.busy or not waiting:
             return
         instruction = waiting[0]
@@ -119,7 +124,11 @@ class Prompter:
                 again = self.number(finished.model_copy(update={"trigger": Trigger()}))
                 self._from_people.appendleft(again)
                 self._record(now_s, again, "accepted", "It was cut off.")
-                self._performance.prepare(again, self._log.recent().dialogue)
+
+    def _prepare(self, instruction: Instruction) -> None:
+        if instruction.id not in self._prepared:
+            self._prepared.add(instruction.id)
+            self._performance.prepare(instruction, self._log.recent().dialogue)
 
     def _is_due_in_turn(self, now_s: float, instruction: Instruction) -> bool:
         start_s = self._floor.turn_start_s

@@ -84,7 +84,8 @@ class Answered:
     async def receive(self) -> Message:
         event = await self._websocket.receive()
         if event["type"] == "websocket.disconnect":
-            raise Closed(event["code"], event.get("reason") or "")
+            # Uvicorn gives 1005 for a dropped connection too, and that must not read as a hang-up.
+            raise Closed(1006 if event["code"] == 1005 else event["code"], event.get("reason") or "")
         message: Message = event["bytes"] if event.get("text") is None else event["text"]
         return message
 

@@ -98,7 +98,9 @@ async def test_an_agent_may_hang_up_once_the_goals_are_done_and_is_heard_out(exc
 
 @pytest.mark.parametrize("rate", [8000, 11025])
 async def test_a_call_works_at_another_rate(exchange, linda, rate):
-    target = Target(await exchange.agent(Scripted(linda, SURE)), sample_rate=rate, lockstep=True)
+    target = Target(
+        await exchange.agent(Scripted(linda, "Okay, no problem.")), sample_rate=rate, lockstep=True
+    )
     call = await exchange.dial(target, scenario(WHEN, expect=[{"says": "no problem"}]))
     assert call.result.outcome == "passed", call.verdict
     assert call.result.metrics.response_latency_ms.median == pytest.approx(700, abs=40)

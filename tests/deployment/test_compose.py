@@ -26,8 +26,7 @@ def services(*flags):
 
 def test_the_dockerfile_passes_hadolint():
     run = subprocess.run(
-        [require(shutil.which("hadolint"), "hadolint is not installed"), ROOT / "Dockerfile"],
-        capture_output=True,
+        [Path(sys.executable).with_name("hadolint"), ROOT / "Dockerfile"], capture_output=True
     )
     assert run.returncode == 0, run.stdout
 

@@ -4,7 +4,7 @@ import soxr
 from scipy import signal
 
 from steerableplex.audio import FRAME_SAMPLES, SAMPLE_RATE, silence
-from steerableplex.errors import InputError
+from steerableplex.errors import InputError, WordingError
 from steerableplex.filters import Filter
 from steerableplex.inference.asr import ASR_RATE
 from steerableplex.inference.homophones import homophones
@@ -76,6 +76,11 @@ async def test_no_pause_within_a_line_could_pass_for_its_end(john):
     assert np.diff(np.flatnonzero(np.abs(clip.audio) > 0.01)).max() <= 0.2 * SAMPLE_RATE
     assert clip.word_ends == sorted(clip.word_ends)
     assert clip.played(len(clip.audio)).endswith("goodbye.")
+
+
+async def test_a_line_that_would_take_minutes_is_refused(john):
+    with pytest.raises(WordingError, match="over a minute"):
+        await john.speak("漢字" * 400)
 
 
 async def test_pace_changes_the_length(john):
