@@ -64,7 +64,8 @@ bench.command(bench_calibrate.metronome, show=False)
 
 
 def main() -> None:
-    logging.basicConfig(format="%(levelname)s %(name)s: %(message)s")
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("steerableplex.inference").setLevel(logging.INFO)
     try:
         sys.exit(app(exit_on_error=False))
     except CycloptsError:  # It has printed the mistake.

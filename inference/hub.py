@@ -1,5 +1,6 @@
 """Model files, from a folder or from the Hugging Face hub."""
 
+import logging
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
@@ -12,6 +13,8 @@ from huggingface_hub.errors import (
 )
 
 from steerableplex.errors import InputError, ModelError
+
+logger = logging.getLogger(__name__)
 
 
 class MissingFileError(InputError):
@@ -27,7 +30,11 @@ def fetch(source: str, filename: str) -> Path:
         return path
     try:
         cached = try_to_load_from_cache(source, filename)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(source, filename))
+        if isinstance(cached, str):
+            return Path(cached)
+        if not filename.endswith(".json"):  # The progress bar shows only on a terminal.
+            logger.info("Downloading %s of %s", Path(filename).name, source)
+        return Path(hf_hub_download(source, filename))
     except GatedRepoError as error:
         raise ModelError(
             f"{source} is gated. Accept its terms at https://huggingface.co/{source}, then set HF_TOKEN to "

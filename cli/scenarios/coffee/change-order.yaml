@@ -16,6 +16,6 @@ goals:
 expect:
   - says: almond milk
     after_goal: 2
-  - says: 10 minutes
+  - says: It will be ready
   - never_says: cannot help
   - max_response_ms: 3000
