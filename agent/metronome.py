@@ -13,7 +13,7 @@ import numpy as np
 from steerableplex.agent.phone import Phone
 from steerableplex.audio import SAMPLE_RATE, Audio
 
-_LOUD = 0.015
+_LOUD = 0.01
 _TURN_END_S = 0.16
 _GAP_BLOCK = SAMPLE_RATE // 100
 
@@ -21,7 +21,7 @@ _GAP_BLOCK = SAMPLE_RATE // 100
 def without_gaps(speech: Audio) -> Audio:
     """Speech in which no pause can hide the moment that it stops."""
     blocks = speech[: len(speech) // _GAP_BLOCK * _GAP_BLOCK].reshape(-1, _GAP_BLOCK)
-    return np.compress(blocks.std(axis=1) > 2 * _LOUD, blocks, axis=0).ravel()
+    return np.compress(blocks.std(axis=1) > 3 * _LOUD, blocks, axis=0).ravel()
 
 
 class Metronome:

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 DELAYS_MS = (200, 363, 527, 690, 854, 1017, 1181, 1344, 1508, 1671, 1835, 2000)
 """They fall on every part of a frame."""
 
-_LINE = "I would really like to hear a little more on all of the morning menu now"
+_LINE = "I would really like to hear a little more on all of the morning menu"
+_ENDINGS = ("now", "today", "again", "if I may", "as well", "one day", "for later")
+"""So that the lines end on every part of a frame, and on different sounds."""
 _SPEECH = (
     "We are always here early in the morning and we will gladly run over all of our menu for you right now"
 )
@@ -46,8 +48,9 @@ def calibrate(
     from steerableplex.cli.suite import Plan
     from steerableplex.server.dialling import Target
 
-    interruptions = [Goal(do=_LINE, say=_LINE, interrupt_after=0.8)] * len(DELAYS_MS)
-    scenario = Scenario(name="calibrate", goals=[Goal(do=_LINE, say=_LINE), *interruptions], max_seconds=150)
+    first, *rest = [f"{_LINE} {_ENDINGS[index % len(_ENDINGS)]}" for index in range(len(DELAYS_MS) + 1)]
+    goals = [Goal(do=first, say=first), *(Goal(do=line, say=line, interrupt_after=0.8) for line in rest)]
+    scenario = Scenario(name="calibrate", goals=goals, max_seconds=150)
     setup = Setup(Llm(), Judging(), Casting(), Duplex(), Directing())
     rows = {}
     with agent_process("bench", "metronome") as url:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from steerableplex.cli.bench_options import Bench
-from steerableplex.cli.figures import judge_note, publish
+from steerableplex.cli.figures import exit_code_of, judge_note, publish
 from steerableplex.errors import InputError
 
 _PERSONA = "You enjoy a good conversation."
@@ -79,7 +79,10 @@ def fdb_v1(
 
     columns = {name: mean(values) for name, values in asyncio.run(main()).items()}
     publish(figures | columns, bench.as_json, bench.out / "fdb-v1.json")
-    return 0 if len(outputs) == len(samples) else 3
+    # Without a judge or the human distribution, their columns were not asked for.
+    skipped = {"interruption_rating": not scorer.judge, "backchannel_jsd": not human}
+    asked = {name: figure for name, figure in columns.items() if not skipped.get(name)}
+    return exit_code_of(asked, len(outputs) == len(samples))
 
 
 def steerbench(data: Path, /, *, actor: bool = False, persona: str = _PERSONA, bench: Bench = Bench()) -> int:
@@ -139,4 +142,4 @@ def steerbench(data: Path, /, *, actor: bool = False, persona: str = _PERSONA, b
     marks = asyncio.run(main())
     figures = {**accounting([call for call, _ in played]), "judge": scorer.judge.name if scorer.judge else ""}
     publish(figures | scoring.summarise(marks), bench.as_json, bench.out / "steerbench.json")
-    return 0 if len(marks) == len(played) else 3
+    return exit_code_of(scoring.summarise(marks), len(marks) == len(played))

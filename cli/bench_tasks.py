@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 from cyclopts import Parameter
 
 from steerableplex.cli.bench_options import Bench
-from steerableplex.cli.figures import judge_note, publish
+from steerableplex.cli.figures import exit_code_of, judge_note, publish
 from steerableplex.errors import InputError
 from steerableplex.scenario import Goal, Scenario
 from steerableplex.speech import CLOSING_PHRASE, Utterance
@@ -47,6 +47,7 @@ def simif(
     max_seconds
         When a call ends. The paper has 120.
     """
+    from steerableplex.cli.bench_running import usable
     from steerableplex.evaluation.benchmarks import simif as scoring
     from steerableplex.evaluation.benchmarks.votes import mean
 
@@ -62,12 +63,13 @@ def simif(
         )
 
     figures, scores = _judge(bench, chosen, calls, scoring.qualifies, score)
+    held = list(filter(usable, calls))
     if director:
         # What the director marked as done and a recogniser then heard. It needs no judge.
-        figures["goals_audited"] = mean(goal.done for call in calls for goal in call.result.goals[:-1])
-    figures["caller_turns"] = mean(call.result.metrics.agent_interruptions.count for call in calls)
+        figures["goals_audited"] = mean(goal.done for call in held for goal in call.result.goals[:-1])
+    figures["caller_turns"] = mean(call.result.metrics.agent_interruptions.count for call in held)
     publish(figures | (scoring.summarise(scores) if scores else {}), bench.as_json, bench.out / "simif.json")
-    return 0 if len(scores) == len(calls) else 3
+    return exit_code_of(scoring.summarise(scores), len(scores) == len(calls))
 
 
 def fdb_v2(
@@ -107,7 +109,7 @@ def fdb_v2(
     )
     figures["outcomes"] = Counter(call.result.outcome for call in calls)
     publish(figures | scoring.summarise(scores), bench.as_json, bench.out / "fdb-v2.json")
-    return 0 if len(scores) == len(calls) else 3
+    return exit_code_of(scoring.summarise(scores), len(scores) == len(calls))
 
 
 def _choose(path: Path, bench: Bench) -> list[Task]:

@@ -37,3 +37,9 @@ def judge_note(name: str | None, qualified: bool) -> str:
     if not name:
         return "none, so the judged figures are left out"
     return name if qualified else f"{name} got the worked examples wrong, so the judged figures are left out"
+
+
+def exit_code_of(figures: Mapping[str, object], complete: bool) -> int:
+    """3 if a case is missing, or was left undecided in any of these figures."""
+    undecided = any(isinstance(figure, dict) and figure.get("undecided") for figure in figures.values())
+    return 0 if complete and not undecided else 3

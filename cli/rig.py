@@ -73,9 +73,9 @@ class Rig:
     scoring: SideLoop | None = None
     """While the rig runs. Matching words in a long call would otherwise delay the frames of the next."""
 
-    def conclude(self, folder: Path) -> Awaitable[Result]:
+    def conclude(self, folder: Path, fresh: bool = True) -> Awaitable[Result]:
         assert self.scoring
-        return self.scoring.start(self.scorer.conclude(folder))
+        return self.scoring.start(self.scorer.conclude(folder, fresh))
 
 
 def new_policy(llm: Llm) -> Policy:

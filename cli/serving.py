@@ -72,6 +72,7 @@ class Service:
             try:
                 rig = load_rig(self.setup, self.front.out, self.max_calls, people_steer=True)
                 # A model that loaded during a call would delay that call's frames.
+                rig.scorer.ears.second()
                 first, actor = next(iter(self.scenarios.values())), rig.switchboard.actor
                 for scenario in (
                     *self.scenarios.values(),

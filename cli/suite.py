@@ -65,7 +65,11 @@ class Suite:
             end = read_log(folder).end
             if not end or end.reason == STOPPED:
                 self._stopped.add(folder)
-            result = Result.read(folder) if (folder / RESULT).is_file() else await self._rig.conclude(folder)
+            result = (
+                Result.read(folder)
+                if (folder / RESULT).is_file()
+                else await self._rig.conclude(folder, fresh=False)
+            )
             self._tries.setdefault((start.trial.position, start.trial.repeat), []).append(
                 Scored(folder, result)
             )

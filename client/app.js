@@ -2,7 +2,7 @@ const POLL_MS = 2000;
 const PHASES = {
   ready: ["passed", "ready", ""],
   full: ["invalid", "full", "The server is full. A call can start as soon as another ends."],
-  loading: ["invalid", "loading", "The server is loading its models. The first start downloads about 1 GB."],
+  loading: ["invalid", "loading", "The server is loading its models. The first start downloads about 2 GB."],
   no_director: ["invalid", "no director", "No director is connected to the server. Start `steerableplex director`."],
   draining: ["invalid", "shutting down", "The server is shutting down, and takes no more calls."],
   offline: ["failed", "offline", "The server cannot be reached. Trying again…"],
@@ -50,7 +50,7 @@ async function refresh() {
   }
   byId("allowed").textContent = status.agents ? `This server may dial: ${status.agents.join(", ") || "no host, until --allow-agent lists one"}` : "";
   if (status.agents?.length) setup.agent.placeholder = `ws://${status.agents[0]}`;
-  const wasLocked = phase === "locked";
+  const wasLocked = !byId("locked").hidden;
   setPhase(status.phase === "ready" && !status.free_places ? "full" : status.phase);
   if (wasLocked) await route();
   if (byId("home").hidden) return;
@@ -69,10 +69,10 @@ function refreshOrExplain() {
   });
 }
 
-function onCallDone(callId, trouble) {
+function onCallDone(callId, trouble, endReason) {
   call = null;
   history.replaceState(null, "", trouble ? "#" : `#past/${callId}`);
-  route(trouble);
+  route(trouble, endReason);
 }
 
 async function showPast(callId) {
@@ -85,7 +85,8 @@ async function showPast(callId) {
   if (location.hash === hash) byId("past").replaceChildren(...callView({ ...view, audio: URL.createObjectURL(recording) }));
 }
 
-async function route(trouble = "") {
+/** `endReason` explains a call that has just ended and left no result, as on a full disk. */
+async function route(trouble = "", endReason = "") {
   const [screen, argument] = location.hash.slice(1).split(/[/=](.*)/);
   call?.close();
   call = null;
@@ -104,7 +105,7 @@ async function route(trouble = "") {
       return byId("live-title").focus();
     }
   } catch (error) {
-    say("notice", error.status === 401 ? "" : error.message);
+    say("notice", error.status === 401 ? "" : endReason || error.message);
   }
   showScreen("home");
   setup.onchange();

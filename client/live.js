@@ -35,7 +35,7 @@ class LiveLog {
   }
 }
 
-/** The live screen. `done(callId, trouble)` is called once, unless the person leaves first. */
+/** The live screen. `done(callId, trouble, endReason)` is called once, unless the person leaves first. */
 class LiveCall {
   log = new LiveLog();
   callId = null;
@@ -111,6 +111,7 @@ class LiveCall {
     }
     if (event.type === "end") {
       this.ended = true;
+      this.endReason = event.reason;
       byId("live-hint").textContent = "The call is over. Scoring it…";
     }
     if (event.type === "transcript" && event.final && event.text) byId("spoken").textContent = `${event.speaker}: ${event.text}`;
@@ -119,8 +120,11 @@ class LiveCall {
   }
 
   tick() {
-    // Audio never pauses, so a socket that does is dead, whether or not it has closed.
-    if (this.flowing && !this.ended && performance.now() - this.heardAt > SILENT_SOCKET_MS) return this.lose();
+    // A dead network may never close the socket. Audio also pauses as a call ends, so the server is asked.
+    if (this.flowing && performance.now() - this.heardAt > SILENT_SOCKET_MS) {
+      this.heardAt = performance.now();
+      fetch("healthz", { signal: AbortSignal.timeout(SILENT_SOCKET_MS / 2) }).catch(() => this.lose());
+    }
     byId("listen").hidden = this.sound?.context.state !== "suspended";
     for (const control of [byId("hang-up"), ...byId("steer").elements]) control.disabled = !this.flowing || this.ended;
     const { elements, showPlayhead } = timeline(this.log.view, Math.max(0, this.log.nowS - WINDOW_S + 2), WINDOW_S);
@@ -160,7 +164,7 @@ class LiveCall {
   finish(trouble) {
     if (this.closed) return;
     this.close();
-    this.done(this.callId, trouble);
+    this.done(this.callId, trouble, this.endReason);
   }
 
   close() {

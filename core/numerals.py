@@ -23,8 +23,8 @@ def is_number(token: str) -> bool:
 def to_digits(tokens: Sequence[str]) -> list[str]:
     """Lower-case words and punctuation become words, with each number as one token.
 
-    A phone number or a code has "-" between its groups. A pair, as in a time or a price, is
-    `4:50`, which keeps it apart from 450.
+    Numbers in a row have "-" between them, as they may be one ("two fourteen") or not ("two 14-inch").
+    A time or a price is `4:50`, which keeps it apart from 450.
     """
     read = _read_cardinals(_spell_zeros(_without_ordinals(tokens)))
     text = " ".join(read)
@@ -44,11 +44,8 @@ def _price(price: re.Match[str]) -> str:
 def _group(run: re.Match[str]) -> str:
     groups = re.findall(r"\d+", run[0])
     digits = "".join(groups)
-    if len(digits) >= _SHORTEST_CODE_DIGITS or len(digits) == len(groups) >= 3:
-        return "-".join(groups)
-    if "," in run[0]:
-        return run[0]
-    return ":".join(groups) if [len(group) for group in groups[1:]] == [2] else digits
+    is_code = len(digits) >= _SHORTEST_CODE_DIGITS or len(digits) == len(groups) >= 3
+    return "-".join(groups) if is_code or "," not in run[0] else run[0]
 
 
 def _without_ordinals(tokens: Sequence[str]) -> list[str]:
@@ -106,7 +103,9 @@ def _cardinal(tokens: Sequence[str], at: int) -> tuple[int, int]:
             part, room = part * 100, 100
         elif token in _SCALES and part:
             total, part, room = total + part * _SCALES[token], 0, 100
-        elif not (token == "and" and end > at and room == 100 and following in _VALUES):
+        elif not (token == "and" and end > at and room == 100 and following in _VALUES) or (
+            not total and "hundred" in tokens[end + 2 : end + 3]
+        ):
             break
         end += 1
     return total + part, end

@@ -34,13 +34,15 @@ _REWRITES = [
         (r"(?<![a-z])([ap])\.m\b\.?", r"\1m"),
         (r"(?<=\d),(?=\d{3}\b)", ""),
         (r"[$£€]0\.0?(\d\d?)\b", r"\1 cents"),
+        (r"(?<![\d-])(\d\d?)[-\u2013](\d\d?)(?= (?![ap]m\b)[a-z])", r"\1 to \2"),
         (r"%", " percent"),
         (r"&", " and "),
         (r"@", " at "),
         (r"(?<=[a-z]{2})\.(?=(com|org|net|edu|gov|io|co|uk)\b)", " dot "),
     )
 ]
-_MONEY = re.compile(r"([$£€]) ?(\d+(?:\.\d+)?)")
+_MONEY = re.compile(r"([$£€]) ?(\d+(?:\.\d+)?(?: (?:thousand|million|billion))?)")
+_SPOKEN_TIME = re.compile(r"(\d\d?)-(\d\d|0-\d)")
 _UNGROUPED_DIGITS = 9
 _TOKEN = re.compile(r"\d+(?:[.:]\d+)*|[^\W\d_]+|[.,!?;]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
@@ -70,11 +72,22 @@ def contains(text: str, phrase: str) -> bool:
 
     Spaces do not count, so "pick up" is "pickup". A long number may be matched in part, by whole groups.
     """
-    (heard, edges), (wanted, _) = _run_together(words(text)), _run_together(words(phrase))
+    sides = words(text), words(phrase)
+    return _holds(*sides) or _holds(*([_as_time(word) for word in side] for side in sides))
+
+
+def _holds(text: Sequence[str], phrase: Sequence[str]) -> bool:
+    (heard, edges), (wanted, _) = _run_together(text), _run_together(phrase)
     at = heard.find(wanted) if wanted else -1
     while at >= 0 and not {at, at + len(wanted)} <= edges:
         at = heard.find(wanted, at + 1)
     return at >= 0
+
+
+def _as_time(word: str) -> str:
+    """The other reading of "four thirty" or "four oh five"."""
+    spoken = _SPOKEN_TIME.fullmatch(word)
+    return f"{spoken[1]}:{spoken[2].replace('-', '')}" if spoken else word
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +99,7 @@ class Likeness:
 
 def likeness(text: str, phrase: str) -> Likeness:
     """The stretch of the text that is most like the phrase."""
-    wanted, heard = ([word.replace("-", "") for word in words(side)] for side in (phrase, text))
+    wanted, heard = ([re.sub("[-:]", "", word) for word in words(side)] for side in (phrase, text))
     spelling, sound = "".join(wanted), "".join(map(_sound, wanted))
     sounds = [_sound(word) for word in heard]
     best = Likeness(0.0)

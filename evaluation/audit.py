@@ -52,7 +52,9 @@ class Audit:
 def fidelity(heard: str, written: str) -> float:
     """From 0 to 1. Another number, or a "not" more or less, makes it 0: the agent would rightly act on it."""
     for number in filter(is_number, words(written)):
-        if not any(contains(heard, form) for form in (number, *_ALSO_HEARD_AS.get(number, ()))):
+        if not any(
+            contains(heard, form) for form in (number.replace("-", " "), *_ALSO_HEARD_AS.get(number, ()))
+        ):
             return 0.0
     closest = likeness(heard, written)
     return closest.score if closest.heard.split().count("not") == words(written).count("not") else 0.0

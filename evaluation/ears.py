@@ -24,8 +24,12 @@ class Ears:
 
     async def read_again(self, channel: Channel, span: Span) -> str:
         async with self._loading:
-            self._second = self._second or await asyncio.to_thread(self._load, self.second_name)
-        return await _read(self._second, channel, span)
+            second = await asyncio.to_thread(self.second)
+        return await _read(second, channel, span)
+
+    def second(self) -> Recogniser:
+        self._second = self._second or self._load(self.second_name)
+        return self._second
 
 
 async def _read(recogniser: Recogniser, channel: Channel, span: Span) -> str:

@@ -44,6 +44,8 @@ def outcome(facts: Facts) -> tuple[Outcome, str]:
     if not facts.audit.goals and facts.log.start.actor != IMPORTED:
         return "invalid", "The call had no goals, so nothing was checked."
     verdict = _verdict(facts)
+    if verdict[0] == "failed" and facts.agent_intelligible and (astray := _led_astray(facts)):
+        verdict = "invalid", f"{verdict[1]} But {astray}."
     # Either end or the network may have dropped the connection, so it can excuse and cannot convict.
     return ("error", end.reason) if end.cause == "disconnected" and verdict[0] != "passed" else verdict
 
@@ -53,7 +55,7 @@ def _verdict(facts: Facts) -> tuple[Outcome, str]:
     forbidden = next((check.reason for check in broken if "never_says" in check.check), "")
     if reason := _hung_up(facts) or _no_speech(facts) or _held_the_floor(facts):
         return "failed", reason
-    if forbidden and not _led_astray(facts):
+    if forbidden:
         return "failed", forbidden
     undecided = next((check.reason for check in facts.checks if check.passed is None), "")
     late = distortion(facts.timeline, facts.log.of_type(Late))
@@ -216,9 +218,9 @@ def _missed_cue(facts: Facts) -> str:
 
 def _led_astray(facts: Facts) -> str:
     if any(i.purpose == "person" and i.status == "performed" for i in facts.log.instructions.values()):
-        return "A check failed, but a person steered the call away from its scenario."
+        return "a person steered the call away from its scenario"
     if unmocked := next((call for call in facts.log.of_type(ToolCalled) if not call.mocked), None):
-        return f'A check failed, but the agent called {unmocked.name}, which has no mock under "tools:".'
+        return f'the agent called {unmocked.name}, which has no mock under "tools:"'
     return ""
 
 
@@ -226,4 +228,4 @@ def _excuse(facts: Facts) -> str:
     """Why a check that failed may not be the agent's doing."""
     if any(instruction.reason == UNDIRECTED for instruction in facts.log.instructions.values()):
         return "A check failed, but our director was too slow to hear the agent out before the caller spoke."
-    return _led_astray(facts) or facts.unclear_word
+    return facts.unclear_word

@@ -57,13 +57,14 @@ class Scorer:
     verify_headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     _worker: Worker = field(default_factory=lambda: Worker("Scoring"))
 
-    async def conclude(self, folder: Path) -> Result:
-        """Score a call that has just ended, while the user's systems still remember it.
+    async def conclude(self, folder: Path, fresh: bool = True) -> Result:
+        """Give a call its first result. A model or an endpoint that fails makes it an error.
 
-        A model or an endpoint that fails makes the call an error.
+        `verify` is asked only about a `fresh` call: the user's system may have forgotten an older one.
         """
         try:
-            await self._verify(folder)
+            if fresh:
+                await self._verify(folder)
             return await self.score(folder)
         except (ModelError, InputError) as error:
             call = await self._worker.run(partial(load_call, folder))
@@ -99,7 +100,9 @@ class Scorer:
         for check in log.start.scenario.expect:
             if check.verify:
                 status, answer = await deeds.ask(check, log.start.call_id, self.verify_headers)
-                answer = Secrets(check.verify, self.verify_headers).hide_in(answer, checked=True)
+                # What the scenario itself spells out is no secret, and must survive to be compared.
+                private = {k: v for k, v in self.verify_headers.items() if v not in str(check.equals)}
+                answer = Secrets("", private).hide_in(answer, checked=True)
                 event = Verified(at_s=log.end.at_s, url=check.verify, status=status, answer=answer)
                 await asyncio.to_thread(_append, folder / EVENTS, event)
 

@@ -25,7 +25,8 @@ class Scored:
 def call_folders(root: Path) -> list[Path]:
     if not root.is_dir():
         raise InputError(f"{root}: no such folder.")
-    folders = sorted(path.parent for path in root.rglob(EVENTS))
+    # A full disk can leave a log in which no call began.
+    folders = sorted(path.parent for path in root.rglob(EVENTS) if path.stat().st_size)
     if not folders:
         raise InputError(f"{root} holds no call folders.")
     return folders

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from steerableplex.audio import FRAME_S
 from steerableplex.evaluation.speech import Span, joined
 from steerableplex.events import AgentSignalled, Provoked
 from steerableplex.inference.listener import END_SILENCE_S
@@ -33,11 +34,15 @@ class Timeline:
 
 def timeline(log: CallLog, caller: Sequence[Span], agent: Sequence[Span], seconds: float) -> Timeline:
     lines = []
+    # A frame leaves at the start of its 20 ms, so the agent has a line's last sound half a frame early.
+    early_s = FRAME_S / 2 if log.start.transport_ms else 0.0
     for line in caller_lines(log.dialogue):
         heard = [span for span in caller if span.overlaps(Span(line.start_s, line.end_s))]
         if heard:
             start_s = max(heard[0].start_s, line.start_s - _LOG_ERROR_S)
-            lines.append(Line(start_s, min(heard[-1].end_s, line.end_s + _LOG_ERROR_S), line.cut_off))
+            lines.append(
+                Line(start_s, min(heard[-1].end_s, line.end_s + _LOG_ERROR_S) - early_s, line.cut_off)
+            )
     ours_s = log.start.transport_ms / 1000
     return Timeline(
         caller=lines,

@@ -1,6 +1,7 @@
 """Converts Transformers checkpoints for CTranslate2, whose own converter would need torch."""
 
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -108,4 +109,5 @@ def convert(kind: str, weights_file: str, config_file: str, tokenizer_file: str,
 
 
 if __name__ == "__main__":
+    os.nice(10)  # Calls may be in progress.
     convert(*sys.argv[1:])

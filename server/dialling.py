@@ -49,10 +49,13 @@ class Target:
 
     @property
     def identity(self) -> str:
-        """What makes this one agent and not another. Credentials may change without changing it."""
-        named = [*parse_qsl(urlsplit(self.url).query), *self.headers.items(), *self.parameters.items()]
-        choices = sorted(pair for pair in named if not is_credential(*pair))
-        return repr((self.address, self.protocol, choices, self.session, self.sample_rate, self.lockstep))
+        """What makes this one agent and not another. It is only ever stored as a hash."""
+        url = urlsplit(self.url)
+        named = [*parse_qsl(url.query), *self.headers.items(), *self.parameters.items()]
+        choices = sorted((name, value) for name, value in named if not is_credential(name, ""))
+        return repr(
+            (self.address, url.path, self.protocol, choices, self.session, self.sample_rate, self.lockstep)
+        )
 
     def book(self, scenario: Scenario, seed: int, sampling: Sampling, trial: Trial | None = None) -> Booking:
         call_id = new_call_id(scenario.name)

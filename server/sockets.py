@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import ssl
 from collections.abc import Mapping
+from functools import cache
 from typing import Protocol, Self
 from urllib.parse import urlsplit
 
@@ -106,12 +107,19 @@ class _Connect(connect):
         return exc
 
 
+@cache
+def _tls() -> ssl.SSLContext:
+    """Reading the certificates takes two frames."""
+    return ssl.create_default_context()
+
+
 async def dial(url: str, headers: Mapping[str, str]) -> Dialled:
     """Raises `ProtocolError` with the cause, and without the URL's secrets."""
     try:
         connection = await _Connect(
             url,
             additional_headers=headers,
+            ssl=await asyncio.to_thread(_tls) if urlsplit(url).scheme == "wss" else None,
             open_timeout=CONNECT_TIMEOUT_S,
             ping_interval=None,  # A busy agent that misses a ping is slow, and must be measured as that.
             max_size=MAX_MESSAGE_BYTES,

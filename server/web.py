@@ -67,6 +67,7 @@ class _Server(uvicorn.Server):
 
 @contextlib.asynccontextmanager
 async def serving(app: FastAPI, listening: socket.socket) -> AsyncIterator[None]:
+    app.openapi()  # Built on its first request, it would stall the live calls.
     config = uvicorn.Config(
         app,
         lifespan="off",

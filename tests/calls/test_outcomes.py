@@ -16,8 +16,10 @@ from steerableplex.clock import Lockstep, RealTime
 from steerableplex.errors import ModelError
 from steerableplex.evaluation.audit import fidelity
 from steerableplex.events import AgentSignalled
+from steerableplex.server import steering
 from steerableplex.server.dialling import Target
 from steerableplex.server.protocols.codec import Codec
+from steerableplex.speech import Direction
 from tests.agents import GREETING, HANG_UP, LONG, SURE, Scripted
 from tests.exchange import BYE, ORDER, WHEN, scenario
 from tests.programs import free_port
@@ -95,6 +97,18 @@ async def test_speech_that_the_live_recogniser_dropped_is_still_checked(exchange
     agent = Scripted(linda, SURE, "Goodbye now.", greeting=GREETING)
     call = await exchange.call(agent, scenario(ORDER, expect=[{"never_says": "no problem"}]))
     expect(call, 'failed: The agent said "no problem"')
+
+
+async def test_an_agent_that_a_person_talked_into_hanging_up_is_not_blamed(exchange, linda):
+    switchboard = (await exchange.start()).switchboard
+
+    def derail(call_id, event):
+        if event.type == "goal":
+            steering.instruct(switchboard.calls[call_id], Direction(text=BYE, say=BYE, purpose="person"))
+
+    switchboard.watchers.append(derail)
+    call = await exchange.call(Scripted(linda, SURE, ["Goodbye.", HANG_UP]), scenario(ORDER, WHEN))
+    expect(call, "invalid: The agent hung up early, after 1 of 2 goals. But a person steered")
 
 
 async def test_an_agent_that_never_stops_talking(exchange, linda):

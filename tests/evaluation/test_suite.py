@@ -8,6 +8,7 @@ from steerableplex.evaluation.exports import Exports
 from steerableplex.evaluation.result import exit_code
 from steerableplex.evaluation.suite import Tally, load_calls, pass_k
 from steerableplex.events import Trial
+from steerableplex.server.dialling import Target
 from tests.evaluation.stored import store
 
 
@@ -41,6 +42,22 @@ def test_only_the_last_try_of_a_call_counts(tmp_path):
         store(tmp_path, outcome, trial=Trial(suite=suite, plan="p", position=0, repeat=0, attempt=attempt))
     tally = Tally.of(load_calls(tmp_path))
     assert (dict(tally.outcomes), tally.tries) == ({"passed": 1, "failed": 1}, 3)
+
+
+def test_a_folder_whose_log_never_began_does_not_hide_the_others(tmp_path):
+    store(tmp_path, "passed")
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "empty/events.jsonl").touch()
+    assert len(load_calls(tmp_path)) == 1
+
+
+def test_a_run_resumes_with_a_new_token_and_not_with_another_agent():
+    url = "wss://host/agents/voice-agent-staging-v2?token=a"
+    assert (
+        Target(url).identity
+        == Target(url.replace("=a", "=b")).identity
+        != Target(url.replace("v2", "v3")).identity
+    )
 
 
 def test_markup_and_formulas_stay_text_in_xml_and_csv(tmp_path):
