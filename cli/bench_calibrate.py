@@ -21,8 +21,8 @@ DELAYS_MS = (200, 363, 527, 690, 854, 1017, 1181, 1344, 1508, 1671, 1835, 2000)
 """They fall on every part of a frame."""
 
 _LINE = "I would really like to hear a little more on all of the morning menu"
-_ENDINGS = ("now", "today", "again", "if I may", "as well", "one day", "for later")
-"""So that the lines end on every part of a frame, and on different sounds."""
+_ENDINGS = ("now", "today", "if I may", "as well", "for later", "in a row")
+"""So that the lines end on every part of a frame, and on different sounds. None is spoken with a pause."""
 _SPEECH = (
     "We are always here early in the morning and we will gladly run over all of our menu for you right now"
 )

@@ -119,7 +119,7 @@ def _fumbled(log: CallLog, goal: int) -> str:
         if tried.goal != goal or tried.id in yielded:
             continue
         if tried.id in spoken:
-            return f'Our caller skipped goal {goal + 1}, and said "{spoken[tried.id]}".'
+            return f'Our caller skipped goal {goal + 1}: the director did not accept "{spoken[tried.id]}"'
         if tried.status == "dropped":
             return f"Our caller could not speak goal {goal + 1}. {tried.reason}"
     return ""
