@@ -103,10 +103,10 @@ class Examination:
         cue = Instruction(id=1, text=_LINE, say=_LINE, trigger=Trigger(when="now"))
         try:
             performance = await actor.join(_SCENARIO, 0, Sampling(), work)
+            frames, began = [], time.perf_counter()
             performance.prepare(cue, [])
             await work.settle()
             performance.perform(cue, barge_in=True)
-            frames, began = [], time.perf_counter()
             for frame in range(_ACTOR_FRAMES):
                 frames.append(performance.step(call_time(frame), silence(), False).audio)
                 await work.settle()

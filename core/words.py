@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from jellyfish import metaphone
 from rapidfuzz import fuzz
+from rapidfuzz.distance import Levenshtein
 
 from steerableplex.numerals import is_number, to_digits
 
@@ -88,6 +89,10 @@ def _as_time(word: str) -> str:
     """The other reading of "four thirty" or "four oh five"."""
     spoken = _SPOKEN_TIME.fullmatch(word)
     return f"{spoken[1]}:{spoken[2].replace('-', '')}" if spoken else word
+
+
+def word_error_rate(heard: str, written: str) -> float:
+    return Levenshtein.distance(words(heard), words(written)) / max(1, len(words(written)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,14 +3,14 @@
 import asyncio
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from steerableplex.evaluation.findings import Finding
-from steerableplex.inference.chat import EndpointChat, Message
+from steerableplex.inference.chat import EndpointChat, Message, strict_schema
 from steerableplex.speech import Utterance
 from steerableplex.words import contains, words
 
@@ -87,7 +87,7 @@ class Judge:
         return await self.ask(messages, shape)
 
     async def ask(self, messages: Sequence[Message], shape: type[V]) -> Ballot[V]:
-        schema = _strict(shape.model_json_schema())
+        schema = strict_schema(shape.model_json_schema())
         answers = await asyncio.gather(
             *(self._chat.complete(messages, seed, _TEMPERATURE, schema) for seed in range(VOTES))
         )
@@ -121,13 +121,3 @@ class Judge:
 
     async def close(self) -> None:
         await self._chat.close()
-
-
-def _strict(schema: Any) -> Any:
-    """Strict structured output wants every object closed."""
-    if isinstance(schema, list):
-        return [_strict(item) for item in schema]
-    if not isinstance(schema, Mapping):
-        return schema
-    closed = {"additionalProperties": False} if schema.get("type") == "object" else {}
-    return {**{key: _strict(value) for key, value in schema.items()}, **closed}

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Protocol, TypedDict
+from typing import Any, Literal, Protocol, TypedDict, TypeVar
 
 import openai
 from pydantic import BaseModel, Field, ValidationError
@@ -12,6 +12,8 @@ from steerableplex.errors import ModelError
 from steerableplex.inference.endpoint import Endpoint
 
 _MAX_TOKENS = 2048
+
+Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class Message(TypedDict):
@@ -83,6 +85,20 @@ class EndpointChat:
         except ValidationError as error:
             raise self._failure("did not answer with a chat completion. Does the URL end in /v1?") from error
 
+    async def ask(
+        self, prompt: str, data: object, shape: type[Shape], seed: int = 0, temperature: float = 0.0
+    ) -> Shape | None:
+        """The answer about some JSON data, or nothing if it does not fit the shape."""
+        messages = [
+            Message(role="system", content=prompt),
+            Message(role="user", content=json.dumps(data, ensure_ascii=False)),
+        ]
+        answer = await self.complete(messages, seed, temperature, strict_schema(shape.model_json_schema()))
+        try:
+            return shape.model_validate_json(answer, strict=True)
+        except ValidationError:
+            return None
+
     async def close(self) -> None:
         await self._client.close()
 
@@ -90,6 +106,16 @@ class EndpointChat:
         if self._endpoint.key:
             cause = cause.replace(self._endpoint.key, "***")
         return ModelError(f"The LLM {self.name} at {public_address(self._endpoint.url)} {cause[:400]}")
+
+
+def strict_schema(schema: Any) -> Any:
+    """Strict structured output wants every object closed."""
+    if isinstance(schema, list):
+        return [strict_schema(item) for item in schema]
+    if not isinstance(schema, Mapping):
+        return schema
+    closed = {"additionalProperties": False} if schema.get("type") == "object" else {}
+    return {**{key: strict_schema(value) for key, value in schema.items()}, **closed}
 
 
 def _complaint(body: object) -> str:

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,8 @@ def _whisper(weights: Weights, config: dict[str, Any]) -> Any:
                 _linear(layer.attention.linear[1], weights, *(f"{at}.encoder_attn.{p}_proj" for p in "kv"))
                 _linear(layer.attention.linear[2], weights, f"{at}.encoder_attn.out_proj")
                 _norm(layer.attention.layer_norm, weights, f"{at}.encoder_attn_layer_norm")
+    layers, heads = config["decoder_layers"], config["decoder_attention_heads"]
+    spec.config.alignment_heads = list(product(range(layers // 2, layers), range(heads)))
     spec.config.suppress_ids = config.get("suppress_tokens") or []
     spec.config.suppress_ids_begin = config.get("begin_suppress_tokens") or []
     return spec

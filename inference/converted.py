@@ -12,13 +12,16 @@ from huggingface_hub import cached_assets_path
 from steerableplex.errors import ModelError
 from steerableplex.inference.hub import fetch
 
+_LAYOUT = 2
+"""Raise it when `convert` writes something else."""
+
 
 def converted(source: str, kind: Literal["whisper", "llama"]) -> Path:
     """The folder of a model's int8 conversion, which is made on first use."""
     weights = fetch(source, "model.safetensors")
     config = fetch(source, "config.json")
     tokenizer = fetch(source, "tokenizer.json")
-    stamp = f"{weights.resolve()} {weights.stat().st_size} {weights.stat().st_mtime_ns}"
+    stamp = f"{_LAYOUT} {weights.resolve()} {weights.stat().st_size} {weights.stat().st_mtime_ns}"
     cache = Path(cached_assets_path("steerableplex", kind, "int8"))
     folder = cache / hashlib.sha256(stamp.encode()).hexdigest()[:16]
     if folder.is_dir():

@@ -2,6 +2,8 @@
 
 import os
 import zlib
+from collections.abc import Sequence
+from typing import Any
 
 import ctranslate2
 import numpy as np
@@ -20,6 +22,14 @@ _MAX_TOKENS_PER_S = 10
 _LOOP_COMPRESSION = 2.4
 _NO_SPEECH = 0.6
 _UNSURE_LOG_PROB = -1.0
+_ALIGNMENT_STEP_S = 0.02
+
+
+def _window(mel: Audio, seconds: int) -> Any:
+    # The floor of the spectrum is what padding the audio with silence would give.
+    window = np.full((1, len(mel), seconds * 100), mel.min(), np.float32)
+    window[0, :, : mel.shape[1]] = mel[:, : seconds * 100]
+    return ctranslate2.StorageView.from_array(window)
 
 
 class Whisper:
@@ -46,17 +56,29 @@ class Whisper:
     async def transcribe(self, speech: Audio) -> str:
         return await self._worker.run(lambda: self._transcribe(speech))
 
+    async def align(self, speech: Audio, words: Sequence[str]) -> list[float]:
+        """When each of these words starts, in up to 30 s of 16 kHz audio."""
+        return await self._worker.run(lambda: self._align(speech, words))
+
+    def _align(self, speech: Audio, words: Sequence[str]) -> list[float]:
+        mel = self._features(speech, padding=1600)
+        window_s = next((size for size in _WINDOWS_S if len(speech) <= size * ASR_RATE), _WINDOWS_S[-1])
+        spelt = [self._tokenizer.encode(f" {word}", add_special_tokens=False).ids for word in words]
+        start = [self._tokenizer.token_to_id(token) for token in self._prompt[:-1]]
+        tokens, frames = [token for word in spelt for token in word], min(mel.shape[1], window_s * 100)
+        (result,) = self._model.align(_window(mel, window_s), start, [tokens], frames)
+        first_step = dict(reversed(result.alignments))
+        firsts = np.cumsum([0, *map(len, spelt[:-1])]).tolist()
+        return [first_step[first] * _ALIGNMENT_STEP_S for first in firsts]
+
     def _transcribe(self, speech: Audio) -> str:
         seconds = len(speech) / ASR_RATE
         mel = self._features(speech, padding=1600)
         for window_s in _WINDOWS_S:
             if seconds > window_s:
                 continue
-            # The floor of the spectrum is what padding the audio with silence would give.
-            window = np.full((1, len(mel), window_s * 100), mel.min(), np.float32)
-            window[0, :, : mel.shape[1]] = mel[:, : window_s * 100]
             (result,) = self._model.generate(
-                ctranslate2.StorageView.from_array(window),
+                _window(mel, window_s),
                 [self._prompt],
                 beam_size=1,
                 max_length=min(448, 2 * (len(self._prompt) + 12 + round(seconds * _MAX_TOKENS_PER_S))),

@@ -18,8 +18,8 @@ from torch.nn import functional
 
 from steerableplex.actor.duplex.backend import Backend, Stage
 from steerableplex.actor.duplex.columns import CODEBOOKS, MODEL_FRAME_SAMPLES, Codes
+from steerableplex.actor.duplex.layers import rotate, rotation
 from steerableplex.actor.duplex.mimi import Mimi
-from steerableplex.actor.duplex.model import rotate, rotation
 from steerableplex.audio import Audio
 
 _WINDOW = 250
@@ -56,14 +56,17 @@ def _deconvolve(convolution: Any, memory: Tensor, x: Tensor, streams: _Streams) 
 
 
 def _transform(transformer: Any, rings: Tensor, x: Tensor, streams: _Streams) -> Tensor:
-    """`rings` is `[layers, slots, 2, heads, window, head_dim]`."""
+    """`rings` is `[layers, slots, 2, heads, cells, head_dim]`."""
     x = x.transpose(1, 2)
-    heads, head_dim = rings.shape[3], rings.shape[5]
+    heads, size, head_dim = rings.shape[3:]
     positions = streams.frames[:, None] * _POSITIONS_PER_FRAME + torch.arange(x.shape[1], device=x.device)
     turn = rotation(positions, head_dim, transformer.max_period)[:, :, None, None]
-    newest, cells = positions[:, -1:], positions % _WINDOW
-    held = (newest - (newest - torch.arange(_WINDOW, device=x.device)) % _WINDOW)[:, None]
-    visible = ((held >= 0) & (held <= positions[..., None]))[:, None]
+    newest, cells = positions[:, -1:], positions % size
+    held = (newest - (newest - torch.arange(size, device=x.device)) % size)[:, None]
+    age = positions[..., None] - held
+    # Like `moshi`, a frame's first position has already lost the key that its second one replaces.
+    reach = _WINDOW - 1 + positions[..., None] % _POSITIONS_PER_FRAME
+    visible = ((held >= 0) & (age >= 0) & (age < reach))[:, None]
     for layer, ring in zip(transformer.layers, rings, strict=True):
         projected = layer.self_attn.in_projs[0](layer.norm1(x)).unflatten(-1, (3, heads, head_dim))
         projected[:, :, :2] = rotate(projected[:, :, :2], turn)
@@ -76,12 +79,12 @@ def _transform(transformer: Any, rings: Tensor, x: Tensor, streams: _Streams) ->
     return x.transpose(1, 2)
 
 
-def _chain(modules: Sequence[Any], zeros: Callable[..., Tensor], slots: int) -> _Block:
+def _chain(modules: Sequence[Any], zeros: Callable[..., Tensor], slots: int, cells: int) -> _Block:
     """Mimi's modules in a row, each with a memory for every slot."""
 
     def streamed(module: Any) -> _Block:
         if isinstance(module, SEANetResnetBlock):
-            inner = _chain(module.block, zeros, slots)
+            inner = _chain(module.block, zeros, slots, cells)
             return lambda x, streams: x + inner(x, streams)
         if isinstance(module, StreamingConv1d):
             convolution = module.conv.conv
@@ -95,7 +98,7 @@ def _chain(modules: Sequence[Any], zeros: Callable[..., Tensor], slots: int) -> 
             return partial(_deconvolve, transposed, zeros(slots, transposed.out_channels, kept))
         if hasattr(module, "layers"):
             attention = module.layers[0].self_attn
-            size = (attention.num_heads, _WINDOW, attention.embed_dim // attention.num_heads)
+            size = (attention.num_heads, cells, attention.embed_dim // attention.num_heads)
             return partial(_transform, module, zeros(len(module.layers), slots, 2, *size))
         return lambda x, _: module(x)
 
@@ -109,12 +112,19 @@ def _chain(modules: Sequence[Any], zeros: Callable[..., Tensor], slots: int) -> 
     return run
 
 
-class _Network:
-    def __init__(self, mimi: Mimi, slots: int, device: torch.device) -> None:
+class Network:
+    def __init__(self, mimi: Mimi, slots: int, device: torch.device, frames: int = 1) -> None:
+        """A row holds up to `frames` frames."""
+        if device.type != "cpu":
+            mimi = copy.deepcopy(mimi).to(device)
+        cells = _WINDOW + (frames - 1) * _POSITIONS_PER_FRAME
         zeros = partial(torch.zeros, device=device)
         encoder = [*mimi.encoder.model, mimi.encoder_transformer.transformer, mimi.downsample.conv]
         decoder = [mimi.upsample.convtr, mimi.decoder_transformer.transformer, *mimi.decoder.model]
-        self._encoder, self._decoder = _chain(encoder, zeros, slots), _chain(decoder, zeros, slots)
+        self._encoder, self._decoder = (
+            _chain(encoder, zeros, slots, cells),
+            _chain(decoder, zeros, slots, cells),
+        )
         self._quantizers = [
             (quantizer, [layer.embedding for layer in quantizer.vq.layers[:levels]])
             for quantizer, levels in ((mimi.quantizer.rvq_first, 1), (mimi.quantizer.rvq_rest, CODEBOOKS - 1))
@@ -133,10 +143,10 @@ class _Network:
         return torch.stack(codes, dim=-1)
 
     def decode(self, where: Tensor, codes: Tensor) -> Tensor:
-        """One frame for each row: `[rows, 8]` to `[rows, 1920]`."""
-        levels = iter(codes.T)
+        """`[rows, frames * 8]` to `[rows, samples]`."""
+        levels = iter(codes.unflatten(1, (-1, CODEBOOKS)).unbind(2))
         semantic, acoustic = (
-            quantizer.output_proj(torch.stack([book[next(levels)] for book in books]).sum(0)[..., None])
+            quantizer.output_proj(torch.stack([book[next(levels)] for book in books]).sum(0).mT)
             for quantizer, books in self._quantizers
         )
         return self._decoder(semantic + acoustic, self._streams(where))[:, 0]
@@ -150,9 +160,7 @@ class Codec:
     """Each row is one frame, and `where` gives its slot, from 1, and its frame number."""
 
     def __init__(self, mimi: Mimi, slots: int, backend: Backend) -> None:
-        if backend.device.type != "cpu":
-            mimi = copy.deepcopy(mimi).to(backend.device)
-        network = _Network(mimi, slots + 1, backend.device)
+        network = Network(mimi, slots + 1, backend.device)
         where = (2, torch.long)
         self._encode = Stage(network.encode, [where, (MODEL_FRAME_SAMPLES, torch.float32)], slots, backend)
         self._decode = Stage(network.decode, [where, (CODEBOOKS, torch.long)], slots, backend)
@@ -162,18 +170,3 @@ class Codec:
 
     def decode(self, where: Sequence[tuple[int, int]], codes: Sequence[Codes]) -> list[Audio]:
         return list(self._decode(np.array(where, np.int64), np.array(codes, np.int64)).cpu().numpy())
-
-
-@torch.inference_mode()
-def encode_clip(mimi: Mimi, audio: Audio) -> list[Codes]:
-    """The codes that streaming would give, on the CPU, so that no live call waits for it."""
-    network = _Network(mimi, 1, torch.device("cpu"))
-    frames = torch.from_numpy(np.pad(audio, (0, -len(audio) % MODEL_FRAME_SAMPLES))).view(
-        -1, MODEL_FRAME_SAMPLES
-    )
-    codes: list[Codes] = []
-    while (done := len(codes)) < len(frames):
-        # Until the attention window is full, many frames at once come to the same thing.
-        block = frames[done : max(done + 1, _WINDOW // _POSITIONS_PER_FRAME)].reshape(1, -1)
-        codes += map(tuple, network.encode(torch.tensor([[0, done]]), block)[0].tolist())
-    return codes

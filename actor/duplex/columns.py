@@ -48,6 +48,12 @@ class Prefix:
     embeddings: NDArray[np.float32] | None = None
     """`[n, dim]`, for the first n columns."""
 
+    def followed_by(
+        self, frames: Sequence[Frame], spans: Mapping[int, Sequence[Column]] | None = None
+    ) -> "Prefix":
+        columns = (*self.columns, *lay_out(frames, self.last, spans))
+        return Prefix(columns, frames[-1] if frames else self.last, self.embeddings)
+
 
 def lay_out(
     frames: Sequence[Frame], before: Frame, spans: Mapping[int, Sequence[Column]] | None = None
@@ -79,4 +85,4 @@ def voice_prefix(clip: Sequence[Codes], text_size: int) -> Prefix:
 def prompt_prefix(voice: Prefix, prompt_ids: Sequence[int], gap: int) -> Prefix:
     """The voice, a gap, the role text and another gap."""
     frames = [Frame(token, SILENCE, SINE) for token in (*[PAD] * gap, *prompt_ids, *[PAD] * gap)]
-    return Prefix((*voice.columns, *lay_out(frames, voice.last)), frames[-1], voice.embeddings)
+    return voice.followed_by(frames)

@@ -11,6 +11,19 @@ CHUNK_ROWS = 256
 """Rows kept for prompts and spans. A step reads all the weights anyway, so this many cost little more."""
 
 
+def _common_pages(call: Call, other: Call) -> int:
+    """Only a prefix is never retracted. The call reads its last column itself, to draw from it."""
+    ours, theirs = call.prefix, other.prefix
+    if ours.embeddings is not theirs.embeddings:
+        return 0
+    most = min(len(ours.columns) - 1, len(theirs.columns), other.cached) // PAGE_POSITIONS
+    for page in range(most):
+        within = slice(page * PAGE_POSITIONS, (page + 1) * PAGE_POSITIONS)
+        if ours.columns[within] != theirs.columns[within]:
+            return page
+    return most
+
+
 class Engine:
     """Join a call, step until it has no columns waiting, then alternate `Call.hear` and `step`."""
 
@@ -22,13 +35,19 @@ class Engine:
         self._runner = Runner(weights.to(backend.device, backend.dtype), backend, pool, self._rows)
 
     def join(self, call: Call) -> None:
-        """Raises `BusyError` if the call's positions cannot be promised."""
+        """Raises `BusyError` if the call's positions cannot be promised.
+
+        It shares the pages of as much of its prefix as another call has had read.
+        """
         if not len(call.columns) <= call.positions <= self.window:
             raise InputError(
                 f"A call of {call.positions} positions must hold its prompt of {len(call.columns)}, "
                 f"and fit the window of {self.window}."
             )
-        self.places[call] = self._pool.admit(call.positions)
+        offers = (place.pages[: _common_pages(call, other)] for other, place in self.places.items())
+        shared = max(offers, key=len, default=())
+        self.places[call] = self._pool.admit(call.positions, shared)
+        call.cached = len(shared) * PAGE_POSITIONS
         self._runner.assign(self.places[call])
 
     def leave(self, call: Call) -> None:

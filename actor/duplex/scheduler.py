@@ -1,5 +1,6 @@
 """Who gets cache pages, and whose columns go into a step. No tensors here."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -27,13 +28,15 @@ class Pool:
         self.slots, self.pages = slots, pages
         self._free_slots = list(range(slots, 0, -1))
         self._free_pages = list(range(pages, 0, -1))
+        self._holders: Counter[int] = Counter()
 
     @property
     def pages_in_use(self) -> int:
         return self.pages - len(self._free_pages)
 
-    def admit(self, positions: int) -> Place:
-        needed = pages_for(positions)
+    def admit(self, positions: int, shared: Sequence[int] = ()) -> Place:
+        """`shared` are the first pages of another call. They are full, and nobody writes to them again."""
+        needed = pages_for(positions) - len(shared)
         if not self._free_slots:
             raise BusyError(f"The duplex actor is full, with max_calls at {self.slots}. Wait, or raise it.")
         if needed > len(self._free_pages):
@@ -41,11 +44,14 @@ class Pool:
                 f"The duplex actor's cache has room for {len(self._free_pages) * PAGE_POSITIONS} more "
                 f"positions, and this call may need {positions}. Wait, or lower max_seconds."
             )
-        return Place(self._free_slots.pop(), tuple(self._free_pages.pop() for _ in range(needed)))
+        pages = (*shared, *(self._free_pages.pop() for _ in range(needed)))
+        self._holders.update(pages)
+        return Place(self._free_slots.pop(), pages)
 
     def release(self, place: Place) -> None:
         self._free_slots.append(place.slot)
-        self._free_pages += reversed(place.pages)
+        self._holders.subtract(place.pages)
+        self._free_pages += (page for page in reversed(place.pages) if not self._holders[page])
 
 
 @dataclass(frozen=True)

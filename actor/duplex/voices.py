@@ -14,7 +14,7 @@ import soxr
 import torch
 from torch import Tensor
 
-from steerableplex.actor.duplex.codec import encode_clip
+from steerableplex.actor.duplex.clips import Clips
 from steerableplex.actor.duplex.columns import (
     CODEBOOK_SIZE,
     CODEBOOKS,
@@ -165,4 +165,5 @@ class Voices:
     def _read(self, path: Path, version: int) -> Prefix:
         if path.suffix.lower() == ".pt":
             return read_voice(path, self._shape)
-        return voice_prefix(encode_clip(self._mimi, _read_clip(path)), self._shape.text_card)
+        # On the CPU, so that no live call waits for it.
+        return voice_prefix(Clips(self._mimi).encode(_read_clip(path)).tolist(), self._shape.text_card)

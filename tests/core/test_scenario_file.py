@@ -3,7 +3,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from steerableplex.errors import InputError
-from steerableplex.scenario_file import MAX_BYTES, load_scenarios
+from steerableplex.scenario_file import load_scenarios
+from steerableplex.yaml_file import MAX_BYTES
 
 CLEAN = """name: order
 facts:
@@ -81,7 +82,7 @@ def test_a_file_reads_the_same_however_it_was_saved(load, saved):
         (CLEAN.encode("cp1252"), "orders.yaml:7: this is not UTF-8"),
         ("name: x\n", 'orders.yaml:1: "goals" is missing'),
         ("goals: []\n", 'orders.yaml:1: "goals" is empty'),
-        ("- a\n", "orders.yaml:1: a scenario is made of"),
+        ("- a\n", "orders.yaml:1: expected"),
         ("# nothing\n", "orders.yaml:1: the file is empty"),
         ("goals:\n- say: Hi there\n  provoke:\n  - clip: gone.wav\n", "orders.yaml:4: no such file"),
         ("goals:\n- say: Hi\n  provoke:\n  - pause: 1\n", "words on both sides"),

@@ -146,8 +146,8 @@ async def test_a_wav_voice_is_levelled_and_resampled(actor: DuplexActor, tmp_pat
             prompts.append(caller.columns)
     assert prompts[0] == prompts[1]
     assert (
-        actor.voices.positions(str(tmp_path / name))
-        == len(actor.voices.prefix(str(tmp_path / name)).columns)
+        actor.cast.positions(str(tmp_path / name))
+        == len(actor.cast.prefix(str(tmp_path / name)).columns)
         == 12
     )
 

@@ -8,7 +8,8 @@ from moshi.utils.compile import no_compile
 from safetensors.torch import save_file
 from transformers import MimiModel
 
-from steerableplex.actor.duplex.codec import Codec, encode_clip
+from steerableplex.actor.duplex.clips import Clips
+from steerableplex.actor.duplex.codec import Codec
 from steerableplex.actor.duplex.columns import SILENCE
 from steerableplex.actor.duplex.mimi import Mimi, read_mimi
 from steerableplex.errors import InputError
@@ -30,16 +31,20 @@ def test_streamed_codes_and_audio_equal_those_of_transformers(mimi: Mimi) -> Non
 
     assert len(set(codes)) == 12
     assert [list(frame) for frame in codes] == expected[0].T.tolist()
-    assert encode_clip(mimi, audio.flatten()) == codes
+    assert Clips(mimi).encode(audio.flatten()).tolist() == expected[0].T.tolist()
     np.testing.assert_allclose(np.concatenate(decoded), expected_audio, atol=1e-5)
 
 
-def test_a_stream_past_the_attention_window_equals_moshis(mimi: Mimi) -> None:
-    audio = babble(130, seed=1)
+def test_a_clip_past_the_attention_window_equals_moshis_stream(mimi: Mimi) -> None:
+    audio, clips = babble(140, seed=1), Clips(mimi)
     blocks = [audio[:125].flatten(), *audio[125:]]
     with torch.no_grad(), no_compile(), mimi.streaming(1):
-        expected = torch.cat([mimi.encode(torch.from_numpy(block)[None, None]) for block in blocks], dim=-1)
-    assert [list(frame) for frame in encode_clip(mimi, audio.flatten())] == expected[0].T.tolist()
+        codes = [mimi.encode(torch.from_numpy(block)[None, None]) for block in blocks]
+        decoded = torch.cat([mimi.decode(block) for block in codes], dim=-1)
+    expected = torch.cat(codes, dim=-1)[0].T.numpy()
+    clips.encode(audio[40:70].flatten())  # It leaves nothing behind for the next clip.
+    assert clips.encode(audio.flatten()).tolist() == expected.tolist()
+    np.testing.assert_allclose(clips.decode(expected), decoded.flatten().numpy(), atol=1e-5)
 
 
 def test_calls_that_pause_or_reuse_a_slot_get_what_they_would_alone(mimi: Mimi) -> None:
@@ -72,7 +77,9 @@ def test_moshis_layout_loads_too(mimi: Mimi, tmp_path: Path) -> None:
         tmp_path / "mimi.safetensors",
     )
     audio = babble(3, seed=2).flatten()
-    assert encode_clip(read_mimi(tmp_path / "mimi.safetensors"), audio) == encode_clip(mimi, audio)
+    assert np.array_equal(
+        Clips(read_mimi(tmp_path / "mimi.safetensors")).encode(audio), Clips(mimi).encode(audio)
+    )
 
 
 def test_the_silence_codes_are_quiet(mimi: Mimi) -> None:

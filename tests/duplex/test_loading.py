@@ -127,7 +127,7 @@ def test_the_preset_loads_a_folder_in_context_spannings_layout(folder: Path, tmp
     with closing(
         load_actor(DuplexSettings(model=str(tmp_path), preset="context-spanning-7b"), None)
     ) as actor:
-        assert actor.voices.name(None) == "f0"
+        assert actor.cast.name(None) == "f0"
         assert actor.manifest.span([300]) == tuple((token, *SILENCE, *SINE) for token in (12, 300, 13))
 
 

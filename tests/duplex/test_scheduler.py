@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -34,6 +36,25 @@ def test_pages_are_never_shared_overcommitted_or_leaked(
     for place in held:
         pool.release(place)
     assert sorted(pool.admit(pages * PAGE_POSITIONS).pages) == list(range(1, pages + 1))
+
+
+@seeded
+@given(st.lists(st.tuples(st.booleans(), st.integers(0, 9), st.integers(0, 4)), max_size=60))
+def test_a_shared_page_is_free_only_when_its_last_holder_has_left(moves: list[tuple[bool, int, int]]) -> None:
+    pool, held = Pool(8, 20), list[Place]()
+    for joins, which, count in moves:
+        if not joins and held:
+            pool.release(held.pop(which % len(held)))
+        else:
+            shared = held[which % len(held)].pages[:count] if held else ()
+            taken = {page for place in held for page in place.pages}
+            with suppress(BusyError):
+                held.append(pool.admit(5 * PAGE_POSITIONS, shared))
+                assert taken & set(held[-1].pages) == set(shared)
+        assert pool.pages_in_use == len({page for place in held for page in place.pages})
+    for place in held:
+        pool.release(place)
+    assert sorted(pool.admit(20 * PAGE_POSITIONS).pages) == list(range(1, 21))
 
 
 @seeded
