@@ -15,10 +15,12 @@ from steerableplex.cli import (
     bench_engine,
     bench_samples,
     bench_tasks,
+    bench_training,
     call_commands,
     doctor,
     result_commands,
     service_commands,
+    train,
 )
 from steerableplex.errors import InputError, SteerablePlexError
 
@@ -53,6 +55,8 @@ for benchmark in (
     bench_samples.fdb_v1,
     bench_samples.steerbench,
     bench_engine.engine,
+    bench_training.steering,
+    bench_training.gdpo,
     bench_calls.calls,
     bench_defects.defects,
     bench_calibrate.calibrate,
@@ -61,6 +65,10 @@ for benchmark in (
 ):
     bench.command(benchmark, name=benchmark.__name__.replace("_", "-"))
 bench.command(bench_calibrate.metronome, show=False)
+training = App(name="train", help="Train a duplex actor that follows instructions.")
+app.command(training)
+for stage in (train.recipe, train.prepare, train.synthesize, train.sft, train.gdpo, train.miniature):
+    training.command(stage)
 
 
 def main() -> None:

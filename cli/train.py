@@ -1,0 +1,261 @@
+"""`steerableplex train …`: the recipe that turns PersonaPlex into a steerable actor."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from steerableplex.cli.options import Llm, Seed
+from steerableplex.errors import InputError, ModelError
+from steerableplex.training.recipe import SHIPPED, Recipe, read_recipe
+
+if TYPE_CHECKING:
+    from steerableplex.actor.duplex.clips import Clips
+    from steerableplex.inference.chat import EndpointChat
+    from steerableplex.training.corpus import Order
+    from steerableplex.training.studio import Studio
+    from steerableplex.training.team import Team
+
+_LLM_RETRIES = 5
+_LLM_TIMEOUT_S = 300
+
+
+@contextmanager
+def training_team(device: str | None) -> Iterator["Team"]:
+    try:
+        import tensorboard  # noqa: F401
+        import torch
+
+        from steerableplex.training.team import assemble
+    except ModuleNotFoundError as error:
+        raise InputError(f'Training needs its extra ({error}). Install it: pip install ".[train]"') from error
+    logging.getLogger("steerableplex.training").setLevel(logging.INFO)
+    try:
+        with assemble(device) as team:
+            yield team
+    except torch.OutOfMemoryError as error:
+        raise ModelError(
+            "The GPU is out of memory. Free it, or lower micro_batch or seconds (sft), or groups (gdpo)."
+        ) from error
+
+
+def patient_chat(llm: Llm) -> "EndpointChat | None":
+    """Nothing waits on these answers in real time."""
+    from dataclasses import replace
+
+    from steerableplex.inference.chat import EndpointChat
+
+    return (
+        EndpointChat(replace(llm.endpoint, timeout_s=_LLM_TIMEOUT_S), _LLM_RETRIES) if llm.endpoint else None
+    )
+
+
+def recipe(name: Literal["task-independent", "in-domain"], /) -> None:
+    """Print one of the paper's two configurations, to save and edit.
+
+    Parameters
+    ----------
+    name
+        Trained on recorded conversations, or on dialogues synthesised from scenarios.
+    """
+    print((SHIPPED / f"{name}.yaml").read_text("utf-8"), end="")
+
+
+def prepare(recipe: Path, /, *, device: str | None = None, llm: Llm = Llm()) -> int:
+    """Turn two-channel recordings into a corpus, with an instruction for each turn that admits one.
+
+    Parameters
+    ----------
+    recipe
+        The recipe file.
+    device
+        Where Mimi runs: cpu, cuda or cuda:N. By default the GPU, if there is one.
+    """
+    plan = read_recipe(recipe, "prepare")
+    if not (chat := patient_chat(llm)):
+        raise InputError("An LLM writes the instructions: give --llm-url and --llm-model.")
+    with training_team(device) as team:
+        from steerableplex.training.preparation import Preparer, find_recordings
+
+        found = [find_recordings(part) for part in plan.prepare]
+        clips = _clips(plan, team)
+        corpora = [
+            (part.corpus, Preparer(part, plan, chat, clips).orders(recordings))
+            for part, recordings in zip(plan.prepare, found, strict=True)
+        ]
+        return asyncio.run(_fill(corpora, team, chat.close))
+
+
+def synthesize(recipe: Path, /, *, device: str | None = None, llm: Llm = Llm()) -> int:
+    """Turn scenarios into a corpus of stereo dialogues, with overlaps, backchannels and instructions.
+
+    Parameters
+    ----------
+    recipe
+        The recipe file.
+    device
+        Where Mimi runs: cpu, cuda or cuda:N. By default the GPU, if there is one.
+    """
+    plan = read_recipe(recipe, "synthesize")
+    with training_team(device) as team:
+        return _synthesize(plan, team, patient_chat(llm))
+
+
+def sft(
+    recipe: Path, /, *, out: Path | None = None, seed: Seed | None = None, device: str | None = None
+) -> None:
+    """Teach the model to imitate the caller in the corpora. Run it again to resume.
+
+    Parameters
+    ----------
+    recipe
+        The recipe file.
+    out
+        In place of the recipe's.
+    seed
+        In place of the recipe's.
+    device
+        cpu, cuda or cuda:N. By default the GPU, if there is one.
+    """
+    plan = _overridden(recipe, "sft", out, seed)
+    with training_team(device) as team:
+        _sft(plan, team, device)
+
+
+def gdpo(
+    recipe: Path,
+    /,
+    *,
+    out: Path | None = None,
+    seed: Seed | None = None,
+    device: str | None = None,
+    llm: Llm = Llm(),
+) -> None:
+    """Train a LoRA adapter by reinforcement, on rollouts from the serving engine. Run it again to resume.
+
+    Parameters
+    ----------
+    recipe
+        The recipe file.
+    out
+        In place of the recipe's.
+    seed
+        In place of the recipe's.
+    device
+        cpu, cuda or cuda:N. By default the GPU, if there is one.
+    """
+    plan = _overridden(recipe, "gdpo", out, seed)
+    assert plan.gdpo
+    if plan.gdpo.needs_judge and not llm.endpoint:
+        raise InputError(
+            "The goal and naturalness rewards need a judge: give --llm-url and --llm-model. Without one, set "
+            '"goal" to transcript or codes, and the weight of naturalness to 0.'
+        )
+    with training_team(device) as team:
+        from steerableplex.training.gdpo import train_gdpo
+
+        train_gdpo(plan, team, device, patient_chat(llm) if plan.gdpo.needs_judge else None)
+        if team.leads:
+            print(f"Serve it: steerableplex serve --adapter {plan.gdpo.out}")
+
+
+def miniature(
+    *, out: Path = Path("runs/miniature"), weaken: Path | None = None, device: str | None = None
+) -> int:
+    """Train a small test model that speaks, from scratch, by synthesize and sft. Run it again to resume.
+
+    Parameters
+    ----------
+    out
+        Where the recipe, the corpus and the model go.
+    weaken
+        A finished miniature. Make one from it that follows badly and talks over the agent, for gdpo to mend.
+    device
+        cpu, cuda or cuda:N. By default the GPU, if there is one.
+    """
+    with training_team(device) as team:
+        from steerableplex.training.miniature import VOICE, write_recipe, write_untrained
+        from steerableplex.training.phrase_book import bundled_lines
+        from steerableplex.training.studio import Studio
+
+        if team.size > 1:
+            raise InputError("The miniature is trained by one process. Leave out torchrun.")
+        if weaken and not weaken.is_dir():
+            raise InputError(f"--weaken {weaken}: no such folder.")
+        path, studio = write_recipe(out, bundled_lines(), weaken), Studio(_clips(None, team))
+        if not weaken:
+            write_untrained(out / "untrained", bundled_lines(), asyncio.run(studio.voice_prompt(VOICE)))
+        plan = read_recipe(path, "sft")
+        if status := _synthesize(plan, team, None, studio):
+            return status
+        _sft(plan, team, device)
+        if weaken:
+            print(f"Mend it: steerableplex train gdpo {path}")
+    return 0
+
+
+def _overridden(path: Path, section: str, out: Path | None, seed: int | None) -> Recipe:
+    plan = read_recipe(path, section)
+    run = getattr(plan, section).model_copy(update={"out": out.resolve()} if out else {})
+    return plan.model_copy(update={section: run, "seed": plan.seed if seed is None else seed})
+
+
+def _clips(plan: Recipe | None, team: "Team") -> "Clips":
+    from steerableplex.actor.duplex.checkpoint import PUBLIC_MIMI, find_mimi
+    from steerableplex.actor.duplex.clips import Clips
+    from steerableplex.actor.duplex.mimi import read_mimi
+
+    _, path = find_mimi(plan.mimi, plan.model) if plan else find_mimi(PUBLIC_MIMI, "")
+    return Clips(read_mimi(path), team.backend.device)
+
+
+def _synthesize(
+    plan: Recipe, team: "Team", chat: "EndpointChat | None", studio: "Studio | None" = None
+) -> int:
+    from steerableplex.training.studio import Studio
+    from steerableplex.training.synthesis import Synthesiser, writer_for
+
+    writers = [writer_for(part, chat) for part in plan.synthesize]
+    studio = studio or Studio(_clips(plan, team))
+    corpora = [
+        (part.corpus, Synthesiser(part, plan.seed, writer, studio).orders())
+        for part, writer in zip(plan.synthesize, writers, strict=True)
+    ]
+    return asyncio.run(_fill(corpora, team, chat.close if chat else None))
+
+
+async def _fill(
+    corpora: "Sequence[tuple[Path, Sequence[Order]]]",
+    team: "Team",
+    close: Callable[[], Awaitable[None]] | None,
+) -> int:
+    """The exit code is 3 if every source of a corpus was skipped."""
+    from steerableplex.actor.duplex.columns import MODEL_FRAME_S
+    from steerableplex.training.corpus import fill
+
+    status = 0
+    try:
+        for folder, orders in corpora:
+            tally = await fill(folder, team.share(orders))
+            print(
+                f"{folder}: {tally.made} dialogues made, {tally.kept} kept, {tally.skipped} skipped. "
+                f"{tally.held_out} are held out. {tally.instructions} instructions in "
+                f"{tally.frames * MODEL_FRAME_S / 3600:.2f} hours."
+            )
+            status = 3 if tally.skipped and not tally.made + tally.kept else status
+    finally:
+        if close:
+            await close()
+    return status
+
+
+def _sft(plan: Recipe, team: "Team", device: str | None) -> None:
+    from steerableplex.training.sft import train_sft
+
+    assert plan.sft
+    train_sft(plan, team, device)
+    if team.leads:
+        flag = "--adapter" if plan.sft.train == "lora" else "--model"
+        print(f"Serve it: steerableplex serve {flag} {plan.sft.out}")
