@@ -1,5 +1,6 @@
 """The policy that asks an LLM, through structured output."""
 
+import asyncio
 import json
 from collections import OrderedDict
 from typing import Any, get_args
@@ -37,6 +38,9 @@ An answer must never change or add to what the goals ask for: decline extras, an
 - "end": every goal is done, and the agent has finished and needs nothing more.
 """
 
+MAX_REQUESTS = 64
+"""At once, over all calls. A call that waits its turn is not timed out for it."""
+
 _REMEMBERED = 1024
 
 
@@ -46,7 +50,7 @@ class LlmPolicy:
 
     def __init__(self, chat: EndpointChat) -> None:
         self.name = chat.name
-        self._chat = chat
+        self._chat, self._turns = chat, asyncio.Semaphore(MAX_REQUESTS)
         self._decided: OrderedDict[tuple[str, str], Decision] = OrderedDict()
 
     async def decide(self, situation: Situation) -> Decision:
@@ -59,7 +63,9 @@ class LlmPolicy:
                 Message(role="user", content=call),
             ]
             schema = _schema(list(context.scenario.facts))
-            self._decided[key] = self._read(await self._chat.complete(messages, context.seed, schema=schema))
+            async with self._turns:
+                answer = await self._chat.complete(messages, context.seed, schema=schema)
+            self._decided[key] = self._read(answer)
             if len(self._decided) > _REMEMBERED:
                 self._decided.popitem(last=False)
         return self._decided[key]

@@ -1,15 +1,20 @@
 """Parakeet-TDT on NeMo, the paper's recogniser."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 from nemo.collections.asr.models import ASRModel
+from torch.nn.utils.rnn import pad_sequence
 
 from steerableplex.audio import Audio, silence
 from steerableplex.errors import InputError
 from steerableplex.inference.asr import ASR_RATE
+from steerableplex.inference.batcher import Batcher
 from steerableplex.inference.hub import fetch
 from steerableplex.inference.worker import Worker
+
+_LARGEST_BATCH = 16
 
 
 class Parakeet:
@@ -21,16 +26,17 @@ class Parakeet:
             raise InputError(f"{source}: no such file.")
         self._worker = Worker(source)
         self._model = self._worker.load(lambda: ASRModel.restore_from(str(path)).eval())
-        self._worker.load(lambda: self._transcribe(silence(ASR_RATE)))
+        self._worker.load(lambda: self._transcribe([silence(ASR_RATE)]))
+        self._batcher = Batcher(self._worker, self._transcribe, _LARGEST_BATCH)
 
     async def transcribe(self, speech: Audio) -> str:
-        return await self._worker.run(lambda: self._transcribe(speech))
+        return await self._batcher(speech)
 
-    def _transcribe(self, speech: Audio) -> str:
-        # NeMo's own `transcribe` builds a data loader and a temporary folder for every clip.
+    def _transcribe(self, clips: Sequence[Audio]) -> list[str]:
+        # NeMo's own `transcribe` builds a data loader and a temporary folder for every batch.
         with torch.inference_mode():
-            signal = torch.from_numpy(speech)[None].to(self._model.device)
-            length = torch.tensor([len(speech)], device=signal.device)
-            encoded, lengths = self._model(input_signal=signal, input_signal_length=length)
-            (best,) = self._model.decoding.rnnt_decoder_predictions_tensor(encoded, lengths)
-        return str(best.text).strip()
+            signals = pad_sequence([torch.from_numpy(clip) for clip in clips], batch_first=True)
+            lengths = torch.tensor([len(clip) for clip in clips], device=self._model.device)
+            encoded = self._model(input_signal=signals.to(lengths.device), input_signal_length=lengths)
+            readings = self._model.decoding.rnnt_decoder_predictions_tensor(*encoded)
+        return [str(reading.text).strip() for reading in readings]

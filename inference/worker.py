@@ -27,12 +27,15 @@ class Worker:
 
     def load(self, job: Callable[[], T]) -> T:
         """Build a model on the worker, so that the threads it starts give way to audio too."""
-        return self._pool.submit(self._attempt, job).result()
+        return self._pool.submit(self.attempt, job).result()
 
     async def run(self, job: Callable[[], T]) -> T:
-        return await asyncio.wrap_future(self._pool.submit(self._attempt, job))
+        return await asyncio.wrap_future(self._pool.submit(self.attempt, job))
 
-    def _attempt(self, job: Callable[[], T]) -> T:
+    def start(self, job: Callable[[], None]) -> None:
+        self._pool.submit(job)
+
+    def attempt(self, job: Callable[[], T]) -> T:
         try:
             return job()
         except SteerablePlexError:

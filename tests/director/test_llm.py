@@ -9,13 +9,14 @@ from fastapi import Response
 from steerableplex.actor.cascade.actor import CascadeActor
 from steerableplex.actor.wording import LineWriter
 from steerableplex.clock import RealTime
-from steerableplex.director import service
+from steerableplex.director import llm, service
 from steerableplex.director.llm import LlmPolicy
 from steerableplex.errors import ModelError
 from steerableplex.inference.chat import EndpointChat
 from steerableplex.inference.endpoint import Endpoint
 from steerableplex.server.dialling import Target
 from tests.agents import GREETING, SURE, Scripted
+from tests.director.test_decisions import situation
 from tests.endpoint import ScriptedEndpoint
 from tests.exchange import ORDER, WHEN, scenario
 from tests.programs import free_port
@@ -152,3 +153,21 @@ async def test_a_dead_or_slow_endpoint_is_named(exchange):
         with pytest.raises(ModelError, match=cause):
             await chat.complete([], 0)
         await chat.close()
+
+
+async def test_requests_for_many_calls_are_concurrent_and_bounded(exchange, monkeypatch):
+    monkeypatch.setattr(llm, "MAX_REQUESTS", 3)
+    together, open_now, most = asyncio.Barrier(3), [], []
+
+    async def answer(request):
+        open_now.append(request)
+        await together.wait()
+        await asyncio.sleep(0.02)
+        most.append(len(open_now))
+        open_now.pop()
+        return decision("next_goal")
+
+    policy = LlmPolicy((await ScriptedEndpoint(answer).serve(exchange)).chat())
+    await asyncio.gather(*(policy.decide(situation(f"Reply {number}.")) for number in range(9)))
+    await policy.close()
+    assert (len(most), max(most)) == (9, 3)

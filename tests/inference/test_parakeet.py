@@ -1,5 +1,7 @@
 """The real NeMo classes, with a tiny random Parakeet-TDT."""
 
+import asyncio
+
 import numpy as np
 import pytest
 import sentencepiece
@@ -70,6 +72,15 @@ async def test_parakeet_gives_nemos_own_text_and_streams_behind_the_vad(checkpoi
     (final,) = [said for said in news if said.final]
     assert final.text
     assert final.start_s == pytest.approx(1.0, abs=0.05)
+
+
+async def test_clips_that_are_read_together_get_the_text_that_they_would_alone(checkpoint, linda):
+    speech = soxr.resample((await linda.speak(LONG)).audio, SAMPLE_RATE, ASR_RATE)
+    clips = [speech[: seconds * ASR_RATE] for seconds in (4, 1, 3, 2)]
+    recogniser = load_recogniser(checkpoint[1])
+    alone = [await recogniser.transcribe(clip) for clip in clips]
+    assert await asyncio.gather(*map(recogniser.transcribe, clips)) == alone
+    assert len(set(alone)) == 4
 
 
 def test_a_missing_checkpoint_is_named():
