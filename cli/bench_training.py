@@ -82,7 +82,7 @@ def steering(
 def gdpo(
     *,
     size: Literal["full", "tiny"] = "full",
-    window_seconds: Annotated[float, Parameter(validator=Number(gte=2, lte=30))] = 20,
+    window_seconds: Annotated[float, Parameter(validator=Number(gte=0.2, lte=30))] = 20,
     device: str | None = None,
     as_json: AsJson = False,
 ) -> None:

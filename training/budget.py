@@ -62,7 +62,8 @@ def _example(settings: Gdpo, shape: Shape) -> Example:
 def measure(shape: Shape, team: Team, window_seconds: float) -> dict[str, float | None]:
     """The second of two steps, since the first sets up the optimiser and the libraries."""
     backend, stage = team.backend, Stage(steps=1)
-    settings = Gdpo(out=Path(), data={Path(): 1}, stages=[stage], groups=1, window_seconds=window_seconds)
+    settings = Gdpo(out=Path(), data={Path(): 1}, stages=[stage], groups=1)
+    settings = settings.model_copy(update={"window_seconds": window_seconds})
     student = Adapter(random_weights(shape, backend.device, backend.dtype), Ranks(), 0, backend)
     roller, example = new_roller(settings, student, team), _example(settings, shape)
     progress = Progress(student.parameters, Mark(settings={}), team, 0.0)

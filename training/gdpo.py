@@ -34,7 +34,7 @@ from steerableplex.training.student import Adapter
 from steerableplex.training.team import Team
 
 GROUPS_AT_ONCE = 4
-"""At full size, the cache of each takes up to 3 GiB."""
+"""At full size, the cache of each takes 3.5 GiB."""
 
 _EVALUATION_ROLLOUTS = 2
 

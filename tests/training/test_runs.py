@@ -16,7 +16,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from steerableplex.actor.duplex.checkpoint import read_checkpoint
 from steerableplex.actor.duplex.settings import DuplexSettings
-from steerableplex.cli import train
+from steerableplex.cli import bench_training, train
 from steerableplex.cli.options import Llm
 from steerableplex.errors import InputError, ModelError
 from steerableplex.evaluation.speech import Span
@@ -27,7 +27,7 @@ from steerableplex.training.recipe import SHIPPED, read_recipe
 from tests.duplex.calls import CPU
 from tests.duplex.tiny import MIMI
 from tests.endpoint import ScriptedEndpoint
-from tests.programs import free_port, steerableplex
+from tests.programs import free_port
 from tests.training.made_up import FORMAT_1, MINIATURE, dialogue, metrics, write_recipe
 
 
@@ -54,7 +54,7 @@ def quick_ears(monkeypatch):
             return np.full(len(codes) * 1920, codes[1][0], np.float32)
 
         def __call__(self, audio):
-            return [Span(0.2 + audio[0] / 4096, 1.9)]
+            return [Span(0.2 + float(audio[0]) / 4096, 1.9)]
 
         async def transcribe(self, speech):
             return f"code {round(float(np.median(speech)))}"
@@ -219,8 +219,8 @@ def test_a_mistake_in_a_recipe_is_named(tmp_path, old, new, message):
     assert message in str(raised.value)
 
 
-def test_the_step_benchmark_runs():
-    run = steerableplex("bench", "gdpo", "--size", "tiny", "--window-seconds", 2, "--device", "cpu", "--json")
-    figures = json.loads(run.stdout)
+def test_the_step_benchmark_runs(capsys):
+    bench_training.gdpo(size="tiny", window_seconds=0.4, device="cpu", as_json=True)
+    figures = json.loads(capsys.readouterr().out)
     assert figures["step_seconds"] >= figures["rollout_seconds"] > 0
     assert figures["peak_gpu_gib"] is None
