@@ -144,7 +144,7 @@ async def _hold(
         )
 
     # Read meanwhile, or the agent would wait on a full pipe.
-    reading = asyncio.ensure_future(asyncio.to_thread(lambda: [reports.recv() for _ in range(count)]))
+    reading = asyncio.get_running_loop().run_in_executor(None, lambda: [reports.recv() for _ in range(count)])
     began_s = time.process_time()
     folders = await asyncio.gather(*map(call, range(count)))
     spent_s, logs = time.process_time() - began_s, [read_log(folder) for folder in folders]

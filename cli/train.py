@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -82,7 +83,7 @@ def prepare(recipe: Path, /, *, device: str | None = None, llm: Llm = Llm()) -> 
         found = [find_recordings(part) for part in plan.prepare]
         clips = _clips(plan, team)
         corpora = [
-            (part.corpus, Preparer(part, plan, chat, clips).orders(recordings))
+            (part.corpus, Preparer(part, plan, chat, clips, str(team.backend.device)).orders(recordings))
             for part, recordings in zip(plan.prepare, found, strict=True)
         ]
         return asyncio.run(_fill(corpora, team, chat.close))
@@ -161,15 +162,13 @@ def gdpo(
             print(f"Serve it: steerableplex serve --adapter {plan.gdpo.out}")
 
 
-def miniature(
-    *, out: Path = Path("runs/miniature"), weaken: Path | None = None, device: str | None = None
-) -> int:
+def miniature(*, out: Path | None = None, weaken: Path | None = None, device: str | None = None) -> int:
     """Train a small test model that speaks, from scratch, by synthesize and sft. Run it again to resume.
 
     Parameters
     ----------
     out
-        Where the recipe, the corpus and the model go.
+        Where the recipe, the corpus and the model go. By default runs/miniature, or runs/weak-miniature.
     weaken
         A finished miniature. Make one from it that follows badly and talks over the agent, for gdpo to mend.
     device
@@ -184,6 +183,7 @@ def miniature(
             raise InputError("The miniature is trained by one process. Leave out torchrun.")
         if weaken and not weaken.is_dir():
             raise InputError(f"--weaken {weaken}: no such folder.")
+        out = out or Path("runs/weak-miniature" if weaken else "runs/miniature")
         path, studio = write_recipe(out, bundled_lines(), weaken), Studio(_clips(None, team))
         if not weaken:
             write_untrained(out / "untrained", bundled_lines(), asyncio.run(studio.voice_prompt(VOICE)))
@@ -220,7 +220,7 @@ def _synthesize(
     writers = [writer_for(part, chat) for part in plan.synthesize]
     studio = studio or Studio(_clips(plan, team))
     corpora = [
-        (part.corpus, Synthesiser(part, plan.seed, writer, studio).orders())
+        (part.corpus, Synthesiser(part, plan, writer, studio).orders())
         for part, writer in zip(plan.synthesize, writers, strict=True)
     ]
     return asyncio.run(_fill(corpora, team, chat.close if chat else None))
@@ -231,20 +231,23 @@ async def _fill(
     team: "Team",
     close: Callable[[], Awaitable[None]] | None,
 ) -> int:
-    """The exit code is 3 if every source of a corpus was skipped."""
+    """The exit code is 3 if a corpus is left with no instruction."""
     from steerableplex.actor.duplex.columns import MODEL_FRAME_S
-    from steerableplex.training.corpus import fill
+    from steerableplex.training.corpus import fill, require_no_strays
 
     status = 0
     try:
         for folder, orders in corpora:
-            tally = await fill(folder, team.share(orders))
-            print(
-                f"{folder}: {tally.made} dialogues made, {tally.kept} kept, {tally.skipped} skipped. "
-                f"{tally.held_out} are held out. {tally.instructions} instructions in "
-                f"{tally.frames * MODEL_FRAME_S / 3600:.2f} hours."
-            )
-            status = 3 if tally.skipped and not tally.made + tally.kept else status
+            require_no_strays(folder, orders)
+        for folder, orders in corpora:
+            tally = sum(team.gather([await fill(folder, team.share(orders))]), Counter[str]())
+            if team.leads:
+                print(
+                    f"{folder}: {tally['made']} dialogues made, {tally['kept']} kept, {tally['skipped']} "
+                    f"skipped. {tally['held_out']} are held out. {tally['instructions']} instructions in "
+                    f"{tally['frames'] * MODEL_FRAME_S / 3600:.2f} hours."
+                )
+            status = status if tally["instructions"] else 3
     finally:
         if close:
             await close()

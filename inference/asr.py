@@ -17,8 +17,8 @@ class Recogniser(Protocol):
         """The words in up to 30 s of 16 kHz audio, or nothing if none can be made out."""
 
 
-def load_recogniser(name: str) -> Recogniser:
-    """Load Parakeet if the name is Parakeet's or a `.nemo` file, and otherwise Whisper."""
+def load_recogniser(name: str, device: str | None = None) -> Recogniser:
+    """Load Parakeet if the name is Parakeet's or a `.nemo` file, and otherwise Whisper, on the CPU."""
     if "parakeet" not in name.lower() and not name.endswith(".nemo"):
         from steerableplex.inference.whisper import Whisper
 
@@ -27,4 +27,4 @@ def load_recogniser(name: str) -> Recogniser:
         from steerableplex.inference.parakeet import Parakeet
     except ModuleNotFoundError as error:
         raise InputError(f'{name} needs NeMo ({error}). Install it: pip install ".[parakeet]"') from error
-    return Parakeet(PARAKEET if name == "parakeet" else name)
+    return Parakeet(PARAKEET if name == "parakeet" else name, device)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from nemo.collections.asr.models import ASRModel
@@ -17,15 +18,22 @@ from steerableplex.inference.worker import Worker
 _LARGEST_BATCH = 16
 
 
+def _restore(path: Path, device: str | None) -> Any:
+    place = torch.device(device) if device else None
+    if place and place.type == "cuda":
+        torch.cuda.set_device(place)  # Each thread has a current device of its own.
+    return ASRModel.restore_from(str(path), map_location=place).eval()
+
+
 class Parakeet:
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, device: str | None = None) -> None:
         """`source` is a `.nemo` file, or a repository or folder that holds one of its own name."""
         self.name = source
         path = Path(source) if source.endswith(".nemo") else fetch(source, f"{Path(source).name}.nemo")
         if not path.is_file():
             raise InputError(f"{source}: no such file.")
         self._worker = Worker(source)
-        self._model = self._worker.load(lambda: ASRModel.restore_from(str(path)).eval())
+        self._model = self._worker.load(lambda: _restore(path, device))
         self._worker.load(lambda: self._transcribe([silence(ASR_RATE)]))
         self._batcher = Batcher(self._worker, self._transcribe, _LARGEST_BATCH)
 

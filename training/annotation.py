@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from steerableplex.actor.duplex.columns import MODEL_FRAME_S
-from steerableplex.errors import InputError
+from steerableplex.errors import ModelError
 from steerableplex.evaluation.speech import Span
 from steerableplex.inference.chat import EndpointChat
 from steerableplex.training.dialogue import Turn
@@ -26,6 +26,7 @@ _LONGEST_LEAD_S = 8.0
 _LONGEST_INSTRUCTION = 300
 _CONTEXT_TURNS = 6
 _AT_ONCE = 16
+_MOST_MALFORMED = 0.2
 
 
 class _Cue(BaseModel):
@@ -78,8 +79,11 @@ async def annotated(turns: Sequence[Turn], chat: EndpointChat, random: np.random
             return await chat.ask(PROMPT, {"talk": talk, "next_turn": turns[index].text}, _Cue)
 
     cues = await asyncio.gather(*map(ask, slots))
-    if cues and not any(cues):
-        raise InputError(f"{chat.name} never answered with the JSON that was asked for.")
+    if cues.count(None) > _MOST_MALFORMED * len(cues):
+        raise ModelError(
+            f"{cues.count(None)} of {chat.name}'s {len(cues)} answers were not the JSON that was asked for. "
+            "If it thinks before it answers, turn that off."
+        )
     result = list(turns)
     for (index, slot), cue in zip(slots.items(), cues, strict=True):
         at_s = round(random.uniform(slot.start_s, slot.end_s), 3)

@@ -4,16 +4,17 @@ import contextlib
 import hashlib
 import logging
 import re
+from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, get_args
 
 import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from steerableplex.errors import InputError, WordingError
+from steerableplex.errors import InputError, ModelError, SteerablePlexError
 from steerableplex.training.dialogue import Dialogue
 
 logger = logging.getLogger(__name__)
@@ -22,6 +23,8 @@ Split = Literal["train", "held-out"]
 T = TypeVar("T")
 
 _MOST_DRAWS = 200
+_MOST_MODEL_FAILURES = 3
+"""In a row. Then the fault is the model's, and not that of each source."""
 
 
 def digest(*parts: object) -> str:
@@ -43,52 +46,71 @@ class Order:
     make: Callable[[Path], Awaitable[Dialogue]]
     """Takes the file that it will be saved as."""
 
-
-@dataclass
-class Tally:
-    made: int = 0
-    kept: int = 0
-    skipped: int = 0
-    held_out: int = 0
-    instructions: int = 0
-    frames: int = 0
+    @property
+    def filename(self) -> str:
+        stem = re.sub(r"[^\w-]", "-", self.name[-60:], flags=re.ASCII)
+        return f"{stem}-{digest(self.name)[:8]}.safetensors"
 
 
-async def fill(folder: Path, orders: Sequence[Order]) -> Tally:
+def dialogues_in(folder: Path, split: Split) -> list[Path]:
+    return sorted((folder / split).glob("[!.]*.safetensors"))
+
+
+def require_no_strays(folder: Path, orders: Sequence[Order]) -> None:
+    """A dialogue that no order names would still be trained on, perhaps against its held-out twin."""
+    named = {order.filename for order in orders}
+    found = [path for split in get_args(Split) for path in dialogues_in(folder, split)]
+    if strays := [path for path in found if path.name not in named]:
+        raise InputError(
+            f"{folder} holds {len(strays)} dialogues whose sources the recipe no longer names, such as "
+            f"{strays[0].name}. Name them again, delete those files, or give another corpus folder."
+        )
+
+
+async def fill(folder: Path, orders: Sequence[Order]) -> Counter[str]:
     """A dialogue that is there already is kept. One whose source is bad is named and skipped."""
-    tally = Tally()
-    console = Console(stderr=True)
+    tally, failures, console = Counter[str](), 0, Console(stderr=True)
     for order in track(orders, folder.name, console=console, disable=not console.is_terminal):
-        stem = re.sub(r"[^\w-]", "-", order.name[-60:], flags=re.ASCII)
-        filename = f"{stem}-{digest(order.name)[:8]}.safetensors"
-        path = folder / order.split / filename
-        other = folder / ("train" if order.split == "held-out" else "held-out") / filename
-        for twin in other.parent.glob(f"{other.stem}.*") if other.exists() else ():
-            path.parent.mkdir(exist_ok=True)
-            twin.replace(path.with_name(twin.name))
+        path = _moved_to_its_side(folder, order)
         dialogue = None
         with contextlib.suppress(InputError):
             dialogue = Dialogue.read(path)
         if dialogue and dialogue.notes.origin == order.origin:
-            tally.kept += 1
+            tally["kept"] += 1
         else:
+            if path.exists():  # If it cannot be made again, it must not be trained on as it was.
+                path.replace(path.with_suffix(".stale"))
             try:
                 dialogue = await order.make(path)
-            except (InputError, WordingError) as error:
+            except SteerablePlexError as error:
+                failures += isinstance(error, ModelError)
+                if failures == _MOST_MODEL_FAILURES:
+                    raise
                 logger.warning("Skipped %s: %s", order.name, error)
-                tally.skipped += 1
+                tally["skipped"] += 1
                 continue
             dialogue.write(path)
-            tally.made += 1
-        tally.held_out += order.split == "held-out"
-        tally.instructions += sum(bool(turn.instruction) for turn in dialogue.notes.turns)
-        tally.frames += dialogue.codes.shape[1]
+            path.with_suffix(".stale").unlink(missing_ok=True)
+            tally["made"] += 1
+        failures = 0
+        tally["held_out"] += order.split == "held-out"
+        tally["instructions"] += sum(bool(turn.instruction) for turn in dialogue.notes.turns)
+        tally["frames"] += dialogue.codes.shape[1]
     return tally
+
+
+def _moved_to_its_side(folder: Path, order: Order) -> Path:
+    path = folder / order.split / order.filename
+    other = folder / ("train" if order.split == "held-out" else "held-out") / order.filename
+    for twin in other.parent.glob(f"{other.stem}.*") if other.exists() else ():
+        path.parent.mkdir(exist_ok=True)
+        twin.replace(path.with_name(twin.name))
+    return path
 
 
 class Mixture:
     def __init__(self, weights: Mapping[Path, float], split: Split) -> None:
-        found = {folder: sorted((folder / split).glob("[!.]*.safetensors")) for folder in weights}
+        found = {folder: dialogues_in(folder, split) for folder in weights}
         for folder, files in found.items():
             if split == "train" and not files:
                 raise InputError(

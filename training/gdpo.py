@@ -37,6 +37,7 @@ GROUPS_AT_ONCE = 4
 """At full size, the cache of each takes 3.5 GiB."""
 
 _EVALUATION_ROLLOUTS = 2
+_MOST_JUDGE_FAILURES = 0.5
 
 
 @dataclass(frozen=True)
@@ -110,10 +111,10 @@ class _Reinforcement:
 
     def _figures(self, groups: Sequence[Group]) -> dict[str, float]:
         figures = means(self._team.gather([score for group in groups for score in group.scores]))
-        if self._critic.judge and figures.get("judge_failures") == 1:
+        if self._critic.judge and figures.get("judge_failures", 0) > _MOST_JUDGE_FAILURES:
             # On the timing rewards alone, the model would learn to say nothing.
             raise ModelError(
-                f"The judge failed on every rollout of a step. {self._critic.judge.last_failure} "
+                f"The judge failed on most rollouts of a step. {self._critic.judge.last_failure} "
                 "Run the command again to resume from the last checkpoint."
             )
         return figures
@@ -143,10 +144,10 @@ def train_gdpo(recipe: Recipe, team: Team, device: str | None, chat: EndpointCha
     manifest = start.manifest or Manifest(format=1)
     student = Adapter(start.weights, recipe.lora, recipe.seed, backend)
     cutter = Cutter(start.tokenizer, manifest, start.weights.shape.context)
-    asr = load_recogniser(recipe.asr) if chat or settings.goal == "transcript" else None
+    asr = load_recogniser(recipe.asr, str(backend.device)) if chat or settings.goal == "transcript" else None
     judge = RewardJudge(chat) if chat else None
     critic = Critic(settings, Clips(start.mimi, backend.device), Detector(), asr, judge)
-    progress = Progress(student.parameters, first_mark(recipe, settings, settings.beta), team, 0.0)
+    progress = Progress(student.parameters, first_mark(recipe, settings, start.weights), team, 0.0)
     with asyncio.Runner() as runner:
         try:
             method = _Reinforcement(recipe.seed, student, cutter, critic, team, runner)

@@ -28,6 +28,11 @@ def means(rows: Iterable[Figures]) -> dict[str, float]:
     return {name: statistics.fmean(values) for name, values in columns.items()}
 
 
+def evaluated(folder: Path, step: int) -> bool:
+    rows = map(json.loads, (folder / METRICS_FILE).read_text("utf-8").splitlines())
+    return any((row["step"], row["split"]) == (step, "held-out") for row in rows)
+
+
 class Journal:
     def __init__(self, folder: Path, done: int) -> None:
         """What was logged after the checkpoint at step `done` is about to happen again, and is dropped."""

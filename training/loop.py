@@ -4,20 +4,25 @@ import logging
 import time
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from steerableplex.actor.duplex.checkpoint import ADAPTER_FILE, WEIGHTS_FILE
 from steerableplex.actor.duplex.manifest import Manifest
+from steerableplex.actor.duplex.weights import Weights
 from steerableplex.errors import InputError
-from steerableplex.training.journal import Journal
+from steerableplex.training.corpus import dialogues_in, digest
+from steerableplex.training.journal import Journal, evaluated
 from steerableplex.training.progress import CHECKPOINT_FILE, Mark, Progress, flatten
-from steerableplex.training.recipe import Recipe, Run
+from steerableplex.training.recipe import Gdpo, Recipe, Run, Sft
 from steerableplex.training.student import Student
 from steerableplex.training.team import Team
 
 logger = logging.getLogger(__name__)
 
 _SHOWN_EVERY_S = 10
+_SAMPLED_VALUES = 64
+_FREE_TO_CHANGE = ("steps", "save_every", "evaluate_every", "evaluation_examples", "micro_batch")
 
 
 class Method(Protocol):
@@ -28,11 +33,23 @@ class Method(Protocol):
         """On the same held-out examples each time, if there are any."""
 
 
-def first_mark(recipe: Recipe, run: Run, beta: float = 0.0) -> Mark:
-    """Paths are left out of the settings, so that a run can move to another machine."""
-    settings = run.model_dump(mode="json", exclude={"out", "data"})
-    settings |= {"data": list(run.data.values()), "seed": recipe.seed, "lora": recipe.lora.model_dump()}
-    return Mark(beta=beta, settings=dict(flatten(settings)))
+def first_mark(recipe: Recipe, run: Sft | Gdpo, start: Weights) -> Mark:
+    """The model and the corpora go by their contents and not their paths, so that a run can move."""
+    tensors = {**start.tensors, **{name: lora.up for name, lora in start.loras.items()}}
+    sample = [(name, tensors[name].flatten()[:_SAMPLED_VALUES].tolist()) for name in sorted(tensors)]
+    identity = {
+        "command": "sft" if isinstance(run, Sft) else "gdpo",
+        "seed": recipe.seed,
+        "starting weights": digest(sample),
+        "lora": recipe.lora.model_dump(),
+        "asr": Path(recipe.asr).name if isinstance(run, Gdpo) else "",
+        "data": [
+            {"weight": weight, "dialogues": digest([path.name for path in dialogues_in(folder, "train")])}
+            for folder, weight in run.data.items()
+        ],
+    }
+    settings = identity | run.model_dump(mode="json", exclude={"out", "data", *_FREE_TO_CHANGE})
+    return Mark(beta=run.beta if isinstance(run, Gdpo) else 0.0, settings=dict(flatten(settings)))
 
 
 @dataclass(frozen=True)
@@ -55,8 +72,8 @@ class Loop:
             journal = stack.enter_context(closing(Journal(run.out, mark.step))) if self.team.leads else None
             if journal and mark.step:
                 logger.info("Resuming after step %d of %d.", mark.step, steps)
-            if not mark.step:
-                self._evaluate(method, journal, 0)
+            if self._is_due(mark.step, steps):
+                self._evaluate(method, journal, mark.step)
             shown_s = -float("inf")
             while mark.step < steps:
                 started_s = time.monotonic()
@@ -65,13 +82,18 @@ class Loop:
                     show = started_s - shown_s > _SHOWN_EVERY_S
                     journal.record(mark.step, "train", figures, show)
                     shown_s = started_s if show else shown_s
-                if mark.step % run.evaluate_every == 0 or mark.step == steps:
-                    self._evaluate(method, journal, mark.step)
                 if journal and (mark.step % run.save_every == 0 or mark.step == steps):
                     progress.save(run.out)
                     self.student.export(run.out, self.model, self.manifest)
+                if self._is_due(mark.step, steps):
+                    self._evaluate(method, journal, mark.step)
             if journal:  # A run that was killed between its last checkpoint and its export ends here too.
                 self.student.export(run.out, self.model, self.manifest)
+
+    def _is_due(self, step: int, steps: int) -> bool:
+        """The team asks the leader, who alone knows whether a resumed run has this evaluation already."""
+        due = step % self.run.evaluate_every == 0 or step == steps
+        return due and all(self.team.gather([not evaluated(self.run.out, step)] if self.team.leads else []))
 
     def _evaluate(self, method: Method, journal: Journal | None, step: int) -> None:
         if (figures := method.evaluate()) and journal:

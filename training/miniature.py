@@ -17,9 +17,10 @@ from steerableplex.actor.duplex.columns import CODEBOOKS, PAD
 from steerableplex.actor.duplex.manifest import MANIFEST_FILE, Manifest
 from steerableplex.actor.duplex.shape import ARCHITECTURE_FILE, Shape
 from steerableplex.actor.duplex.text import TOKENIZER_FILE, Tokenizer, instruction_text, role_text
+from steerableplex.errors import InputError
 from steerableplex.training.files import write
 from steerableplex.training.phrase_book import LINES_FILE, Lines
-from steerableplex.training.recipe import SHIPPED
+from steerableplex.training.recipe import SHIPPED, read_recipe
 
 VOICE = "john"
 RECIPE_FILE = "recipe.yaml"
@@ -50,15 +51,22 @@ _TEXT_SPREAD, _CODE_SPREAD, _MATRIX_SPREAD = 0.3, 0.02, 0.06
 
 def write_recipe(folder: Path, lines: Lines, weaken: Path | None) -> Path:
     """The scenarios, and a recipe that trains `untrained/`, or weakens a finished model for GDPO."""
+    text = (SHIPPED / ("miniature-gdpo.yaml" if weaken else "miniature.yaml")).read_text("utf-8")
+    path, heading = folder / RECIPE_FILE, text.partition("\n")[0]
+    if not path.exists() and any(folder.glob("*")):
+        raise InputError(f"{folder} is not empty. Give another --out.")
+    if not path.exists():
+        write(path, text.replace("MINIATURE", json.dumps(str(weaken.resolve()))) if weaken else text)
+    elif heading.encode() not in path.read_bytes():
+        raise InputError(f"{path} was not written by this command. Give another --out.")
+    elif weaken and read_recipe(path, "sft").model != str(weaken.resolve()):
+        raise InputError(f"{path} weakens another model. Give another --out.")
     write(folder / "agent-lines.txt", "\n".join(lines.agent) + "\n")
     if weaken:
         _write_scenarios(folder / "misled", lines, _WEAK_SCENARIOS, _MISLED, interrupts=0)
         _write_scenarios(folder / "scenarios", lines, _WEAK_SCENARIOS, 0, interrupts=0)
     else:
         _write_scenarios(folder / "scenarios", lines, _SCENARIOS, 0, _INTERRUPTS)
-    if not (path := folder / RECIPE_FILE).exists():
-        text = (SHIPPED / ("miniature-gdpo.yaml" if weaken else "miniature.yaml")).read_text("utf-8")
-        write(path, text.replace("MINIATURE", json.dumps(str(weaken.resolve()))) if weaken else text)
     return path
 
 

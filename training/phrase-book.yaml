@@ -10,9 +10,9 @@ phrases:
   - say: I'd like a large cappuccino, please.
     instructions: [Order a large cappuccino., Ask for a cappuccino., Get yourself a big cappuccino., Tell them you want a cappuccino., Request one large cappuccino.]
     held_out: [Say that you would like a cappuccino., Place an order for a large cappuccino.]
-  - say: One small espresso, please.
-    instructions: [Order a small espresso., Ask for an espresso., Get yourself a little espresso., Tell them you want an espresso., Request one small espresso.]
-    held_out: [Say that you would like an espresso., Place an order for a small espresso.]
+  - say: One double espresso for me.
+    instructions: [Order a double espresso., Ask for an espresso., Get yourself a strong espresso., Tell them you want an espresso., Request one double espresso.]
+    held_out: [Say that you would like an espresso., Place an order for a double espresso.]
   - say: Could I get a hot chocolate?
     instructions: [Order a hot chocolate., Ask for a hot chocolate., Get yourself some chocolate to drink., Tell them you want hot chocolate., Request one hot chocolate.]
     held_out: [Say that you would like a hot chocolate., Place an order for hot chocolate.]
@@ -52,7 +52,7 @@ phrases:
   - say: Where is your shop?
     instructions: [Ask where the shop is., Find out their address., Check the location of the shop., Ask about the location., Ask for the address.]
     held_out: [Enquire what the address is., See where their location is.]
-  - say: Can I pay by card?
+  - say: Can I use my credit card?
     instructions: [Ask if you can pay by card., Find out whether they take a card., Check that a credit card is fine., Ask about card payment., Offer to pay with your card.]
     held_out: [Enquire whether a card is accepted., See if your credit card works there.]
   - say: Do you deliver to offices?
@@ -73,7 +73,7 @@ phrases:
   - say: May I speak to the manager?
     instructions: [Ask for the manager., Demand to speak to a manager., Get the manager on the line., Tell them you want the manager., Request their manager.]
     held_out: [Say that you would like the manager., Have them fetch a manager.]
-  - say: Please cancel my order.
+  - say: Cancel the whole order.
     instructions: [Cancel the order., Ask them to cancel., Tell them to cancel everything., Say you want to cancel., Request a cancellation.]
     held_out: [Have them cancel what you ordered., Make clear that you wish to cancel.]
   - say: Give me my money back.

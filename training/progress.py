@@ -23,7 +23,6 @@ CHECKPOINT_FILE = "checkpoint.safetensors"
 _KEY = "steerableplex"
 _BETAS = (0.9, 0.95)
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
-_FREE_TO_CHANGE = {"steps", "save_every", "evaluate_every", "evaluation_examples", "micro_batch"}
 
 
 class Mark(BaseModel):
@@ -35,11 +34,10 @@ class Mark(BaseModel):
 
 
 def flatten(settings: Any, at: str = "") -> Iterator[tuple[str, Any]]:
-    """The settings that a resumed run must keep, by their dotted names."""
+    """Each setting, by its dotted name."""
     if isinstance(settings, dict | list):
         for key, value in settings.items() if isinstance(settings, dict) else enumerate(settings):
-            if key not in _FREE_TO_CHANGE:
-                yield from flatten(value, f"{at}.{key}" if at else str(key))
+            yield from flatten(value, f"{at}.{key}" if at else str(key))
     else:
         yield at, settings
 
@@ -110,8 +108,14 @@ class Progress:
         self.mark.step, self.mark.beta = mark.step, mark.beta
 
     def _require_same(self, stored: Mark, folder: Path) -> None:
-        for name, value in self.mark.settings.items():
-            if (before := stored.settings.get(name, value)) != value:
+        """The last stage may be made longer, and more may follow it."""
+        last = max(
+            (int(name.split(".")[1]) for name in stored.settings if name.startswith("stages.")), default=0
+        )
+        for name in self.mark.settings | stored.settings:
+            before, value = stored.settings.get(name), self.mark.settings.get(name)
+            added = name.startswith("stages.") and name not in stored.settings
+            if before != value and not added and name != f"stages.{last}.steps":
                 raise InputError(
                     f'{folder} holds a run whose "{name}" was {before}, and now it is {value}. '
                     "Change it back to resume, or give another --out."

@@ -1,5 +1,6 @@
 """A recipe: one YAML file that every `train` command reads. Importing this needs no torch."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -13,7 +14,7 @@ SHIPPED = Path(__file__).parent / "recipes"
 
 
 def _beside_recipe(path: Path, info: ValidationInfo) -> Path:
-    return (Path(info.context or "") / path.expanduser()).resolve()
+    return (Path(info.context or "") / os.path.expanduser(path)).resolve()  # noqa: PTH111  It never raises.
 
 
 def _file_or_name(source: str, info: ValidationInfo) -> str:

@@ -76,19 +76,22 @@ class Critic:
         obeyed = " ".join(each.text for each in said if each.start_s >= example.instructed_s)
         before = [each for each in example.dialogue if each.start_s < 0]
         content: dict[str, float | None] = {}
+        asked = False
         if self.settings.goal == "codes":
             content["goal"] = codes_goal(example, rollout)
         elif self.settings.goal == "transcript":
             content["goal"] = graded(1 - word_error_rate(obeyed, example.target.text))
         elif self.judge and self.settings.pays("goal"):
             content["goal"] = await self.judge.goal(example.instruction, before, obeyed)
+            asked = bool(obeyed)
         if self.judge and self.settings.pays("naturalness"):
             agent = [each for each in example.dialogue if each.start_s >= 0]
             stretch = sorted([*said, *agent], key=lambda each: each.start_s)
             content["naturalness"] = await self.judge.naturalness(before, stretch)
+            asked = bool(said)
         watched = {
             "empty_rollouts": float(not speech),
             "overlap_share": overlap_share(speech, example.agent),
-            "judge_failures": float(None in content.values()) if self.judge and said else None,
+            "judge_failures": float(None in content.values()) if asked else None,
         }
         return content | timing_rewards(speech, window) | watched

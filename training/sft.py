@@ -39,6 +39,7 @@ def losses(weights: Weights, lessons: Sequence[Lesson], settings: Sft) -> tuple[
     surprise = torch.zeros_like(weight)
     surprise[:, 0] = functional.cross_entropy(text_logits(weights, hidden), targets[:, 0], reduction="none")
     voiced = weight[:, 1:].any(1)
+    voiced[0] = True  # The depth stack needs a row, even one of no weight.
     for stream, logits in enumerate(audio_logits(weights, hidden[voiced], targets[voiced]), 1):
         surprise[voiced, stream] = functional.cross_entropy(logits, targets[voiced, stream], reduction="none")
 
@@ -101,6 +102,8 @@ def train_sft(recipe: Recipe, team: Team, device: str | None) -> None:
         else WholeModel(start.weights, recipe.model, backend)
     )
     cutter = Cutter(start.tokenizer, manifest, start.weights.shape.context)
-    progress = Progress(student.parameters, first_mark(recipe, settings), team, settings.weight_decay)
+    progress = Progress(
+        student.parameters, first_mark(recipe, settings, start.weights), team, settings.weight_decay
+    )
     method = _Imitation(settings, recipe.seed, student, cutter, team)
     Loop(settings, team, student, recipe.model, manifest)(method, progress, settings.steps)

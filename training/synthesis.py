@@ -19,7 +19,7 @@ from steerableplex.training.activity import segments
 from steerableplex.training.corpus import Order, digest, split_of
 from steerableplex.training.dialogue import Dialogue, Notes, Turn, frame_at
 from steerableplex.training.files import replacing
-from steerableplex.training.recipe import Synthesis
+from steerableplex.training.recipe import Recipe, Synthesis
 from steerableplex.training.scripts import LlmWriter, StockWriter, Writer
 from steerableplex.training.staging import AGENT, CALLER, Part, Staged, stage, with_backchannels
 from steerableplex.training.studio import Studio, mix
@@ -46,8 +46,8 @@ def writer_for(settings: Synthesis, chat: EndpointChat | None) -> Writer:
 
 
 class Synthesiser:
-    def __init__(self, settings: Synthesis, seed: int, writer: Writer, studio: Studio) -> None:
-        self._settings, self._seed, self._writer, self._studio = settings, seed, writer, studio
+    def __init__(self, settings: Synthesis, recipe: Recipe, writer: Writer, studio: Studio) -> None:
+        self._settings, self._recipe, self._writer, self._studio = settings, recipe, writer, studio
 
     def orders(self) -> list[Order]:
         """All the dialogues of a scenario fall on one side of the split."""
@@ -58,7 +58,9 @@ class Synthesiser:
         voices = [
             [Path(name).name for name in side] for side in (settings.caller_voices, settings.agent_voices)
         ]
-        method = digest(shaping, voices, self._writer.name, self._seed)
+        method = digest(
+            shaping, voices, self._writer.name, self._recipe.seed, *filter(None, [self._recipe.mimi])
+        )
         orders = []
         for name, scenario in by_name(load_scenarios(settings.scenarios)).items():
             for number in range(settings.dialogues_each):

@@ -63,7 +63,6 @@ def assemble(device: str | None) -> Iterator[Team]:
             return
         kind = "nccl" if team.backend.device.type == "cuda" else "gloo"
         distributed.init_process_group(kind, timeout=_PATIENCE)
-        try:
-            yield team
-        finally:
-            distributed.destroy_process_group()
+        yield team
+        # Not after an error: it could wait for the others, who are waiting for this process.
+        distributed.destroy_process_group()

@@ -50,7 +50,14 @@ class Window:
 
     @classmethod
     def of(cls, seconds: float, agent: Speech, reference: Speech) -> "Window":
-        turns, taken = floor_speech(agent, reference), floor_speech(reference, agent)
+        turns = floor_speech(agent, reference)
+        # A murmur in one of the agent's pauses overlaps nothing, and still does not take the floor.
+        taken = [
+            own
+            for own in floor_speech(reference, agent)
+            if own.seconds > BACKCHANNEL_S
+            or not any(own.start_s < turn.start_s < own.end_s + REACTION_S for turn in turns)
+        ]
         yields, pauses = [], []
         for turn, resumes_s in zip(turns, [*(later.start_s for later in turns[1:]), seconds], strict=False):
             gap = Span(turn.end_s, resumes_s)

@@ -20,11 +20,12 @@ from steerableplex.evaluation.speech import Span
 from steerableplex.speech import Utterance
 from steerableplex.training.activity import excerpt
 from steerableplex.training.annotation import instruction_slot, merged
-from steerableplex.training.corpus import Order, fill, split_of
+from steerableplex.training.corpus import Order, fill, require_no_strays, split_of
 from steerableplex.training.dialogue import Dialogue
 from steerableplex.training.fisher import read_stereo, read_transcript
 from steerableplex.training.judging import RewardJudge
-from steerableplex.training.recipe import Timing
+from steerableplex.training.preparation import find_recordings
+from steerableplex.training.recipe import Recordings, Timing
 from steerableplex.training.rewards import transcribe
 from steerableplex.training.staging import Part, stage, with_backchannels
 from steerableplex.training.studio import Take
@@ -140,16 +141,51 @@ async def test_a_dialogue_is_made_again_when_its_source_changes_and_is_never_on_
         return [Order("../a call", split, origin, make)]
 
     made = [
-        (await fill(tmp_path, order(*how))).made
+        (await fill(tmp_path, order(*how)))["made"]
         for how in (("train", "a"), ("held-out", "a"), ("held-out", "b"))
     ]
     (path,) = tmp_path.glob("*/*")
     assert (made, path.parent.name) == ([1, 0, 1], "held-out")
     path.write_bytes(path.read_bytes()[:100])
-    assert (await fill(tmp_path, order("held-out", "b"))).made == 1
+    assert (await fill(tmp_path, order("held-out", "b")))["made"] == 1
     assert sum(split_of(f"task {number}", 0.1) == "held-out" for number in range(2000)) == pytest.approx(
         200, abs=40
     )
+
+
+async def test_a_models_failure_skips_one_source_and_three_in_a_row_stop(tmp_path):
+    async def make(path):
+        if path.name.startswith("bad"):
+            raise ModelError("The LLM refused.")
+        return dialogue()
+
+    orders = [
+        Order(name, "train", "", make) for name in ("bad 1", "bad 2", "good", "bad 3", "bad 4", "bad 5")
+    ]
+    assert (await fill(tmp_path, orders[:5]))["skipped"] == 4
+    with pytest.raises(ModelError, match="refused"):
+        await fill(tmp_path, orders)
+    with pytest.raises(InputError, match="1 dialogues whose sources the recipe no longer names"):
+        require_no_strays(tmp_path, orders[:2])
+
+
+def test_a_recording_gets_its_own_transcript_or_an_error(tmp_path):
+    for name in ("a/call.wav", "a/call.txt", "b/call.wav", "b/call.txt", "c/call.wav", "d/other.txt"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+
+    def find(audio, transcripts):
+        places = {
+            "audio": [tmp_path / name for name in audio],
+            "transcripts": [tmp_path / n for n in transcripts],
+        }
+        return find_recordings(Recordings(corpus=tmp_path, **places))
+
+    assert all(each.transcript.parent == each.audio.parent for each in find("ab", "ab").values())
+    with pytest.raises(InputError, match="could be the transcript of"):
+        find("c", "ab")
+    with pytest.raises(InputError, match=r"No transcript has the name of a recording, such as call\.txt"):
+        find("c", "d")
 
 
 def test_a_transcript_loses_its_marks_and_a_bad_line_is_named(tmp_path):

@@ -104,7 +104,9 @@ def test_it_is_small_and_has_never_seen_the_held_out_wordings():
 def test_the_command_trains_one_from_nothing(tmp_path, monkeypatch):
     few = bundled_lines().model_copy(update={"phrases": bundled_lines().phrases[:2], "agent": ["Sure."]})
     recipe = (SHIPPED / "miniature.yaml").read_text().replace("steps: 1600", "steps: 3")
-    (tmp_path / "recipe.yaml").write_text(recipe.replace("  quoted:", "  agent_voices: [john]\n  quoted:"))
+    (tmp_path / "recipe.yaml").write_text(
+        recipe.replace("    quoted:", "    agent_voices: [john]\n    quoted:")
+    )
     monkeypatch.setattr("steerableplex.training.phrase_book.bundled_lines", lambda: few)
     monkeypatch.setattr(miniature, "_SCENARIOS", 2)
     assert train.miniature(out=tmp_path) == 0
@@ -113,3 +115,5 @@ def test_the_command_trains_one_from_nothing(tmp_path, monkeypatch):
     served = read_checkpoint(DuplexSettings(str(tmp_path / "model")), CPU.device)
     assert served.voices.names == ["john"]
     assert (tmp_path / "model" / "lines.json").is_file()
+    with pytest.raises(InputError, match="was not written by this command"):
+        train.miniature(out=tmp_path, weaken=tmp_path / "model")

@@ -53,7 +53,9 @@ def trained_adapter():
 
 
 def roll(student, example, count):
-    roller = Roller(student.weights(), CPU, count, 1, 64)
+    blank = Adapter(tiny_weights(), Ranks(temporal_rank=4, depth_rank=2), 0, CPU)
+    roller = Roller(blank.weights(), CPU, count, 1, 64)
+    roller.adopt(student.weights())
     return roller.roll([example], [range(count)], Sampling())[0]
 
 

@@ -37,6 +37,12 @@ def test_the_recorded_caller_labels_each_of_the_agents_silences():
     assert (WINDOW.interruptions_s, WINDOW.murmurs_s) == ([], [8])
 
 
+def test_a_murmur_in_a_pause_does_not_make_it_a_yield():
+    agent = speech((0, 4), (4.7, 9), (12, 14))
+    window = Window.of(14, agent, speech((4.1, 4.5), (9.2, 9.8)))
+    assert (window.pauses, window.yields) == (speech((4, 4.7)), speech((9, 12)))
+
+
 def test_a_silence_that_nobody_ends_is_neither_a_pause_nor_a_yield():
     window = Window.of(10, speech((0, 3)), [])
     assert set(timing_rewards(speech((4, 6)), window).items()) - {("overlap", 0)} == {

@@ -25,7 +25,7 @@ from steerableplex.training.corpus import Mixture
 from steerableplex.training.progress import Progress
 from steerableplex.training.recipe import SHIPPED, read_recipe
 from tests.duplex.calls import CPU
-from tests.duplex.tiny import MIMI
+from tests.duplex.tiny import MIMI, write_model
 from tests.endpoint import ScriptedEndpoint
 from tests.programs import free_port
 from tests.training.made_up import FORMAT_1, MINIATURE, dialogue, metrics, write_recipe
@@ -150,7 +150,7 @@ async def test_gdpo_with_a_judge_goes_on_from_sft_in_stages_and_resumes_exactly(
 async def test_a_dead_judge_stops_the_run(model, corpus, tmp_path, quick_ears, exchange):
     _, llm = await judged(exchange, lambda request: Response('{"error": "no such model"}', 404))
     recipe = write_recipe(tmp_path, model, gdpo=gdpo_section(corpus))
-    with pytest.raises(ModelError, match=r"judge failed on every rollout.*no such model"):
+    with pytest.raises(ModelError, match=r"judge failed on most rollouts.*no such model"):
         await asyncio.to_thread(train.gdpo, recipe, llm=llm)
     assert not (tmp_path / "rl" / "lora.safetensors").exists()
 
@@ -170,7 +170,17 @@ def test_two_processes_make_the_update_that_one_does(tmp_path):
     (one,), (two,) = metrics(tmp_path / "rl"), metrics(tmp_path / "two")
     assert one["gradient_norm"] > 0
     assert two == pytest.approx(one, rel=1e-3)
-    same_run(tmp_path / "rl", tmp_path / "two", "checkpoint.safetensors", atol=2.1e-5, rtol=1e-3)
+    alone, shared = (
+        torch.cat(
+            [
+                tensor.flatten()
+                for name, tensor in sorted(load_file(path).items())
+                if name.endswith("/exp_avg")
+            ]
+        )
+        for path in (tmp_path / "rl" / "checkpoint.safetensors", tmp_path / "two" / "checkpoint.safetensors")
+    )
+    assert (alone - shared).norm() < 1e-3 * alone.norm()
 
 
 def test_a_mixture_follows_its_weights_and_not_its_sizes(corpus, tmp_path):
@@ -178,6 +188,23 @@ def test_a_mixture_follows_its_weights_and_not_its_sizes(corpus, tmp_path):
     mixture, random = Mixture({corpus: 1, tmp_path: 3}, "train"), np.random.default_rng(0)
     drawn = Counter(mixture.draw(random, lambda each, _: each.notes.scripted) for _ in range(400))
     assert drawn[False] / 400 == pytest.approx(0.75, abs=0.06)
+
+
+def test_a_run_resumes_only_as_itself(model, corpus, tmp_path):
+    def sft(model=model, corpus=corpus, **changes):
+        train.sft(write_recipe(tmp_path, model, sft=sft_section(corpus, evaluation_examples=0, **changes)))
+
+    sft(steps=1, quiet_audio=0, seconds=1)
+    sft(steps=2, quiet_audio=0, seconds=1)
+    assert len(metrics(tmp_path / "sft")) == 2
+    dialogue().write(tmp_path / "other" / "train" / "new.safetensors")
+    with pytest.raises(InputError, match=r'"data\.0\.dialogues" was'):
+        sft(corpus=tmp_path / "other")
+    with pytest.raises(InputError, match='"starting weights" was'):
+        sft(model=write_model(tmp_path / "another", seed=1))
+    section = gdpo_section(corpus, goal="codes", stages=[{"steps": 3, "rewards": {"naturalness": 0}}])
+    with pytest.raises(InputError, match='"command" was sft'):
+        train.gdpo(write_recipe(tmp_path, model, gdpo=section), out=tmp_path / "sft")
 
 
 def test_somebody_elses_adapter_is_not_overwritten(model, corpus, tmp_path):

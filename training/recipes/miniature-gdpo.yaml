@@ -58,9 +58,12 @@ gdpo:
   goal: codes
   beta: 0.01
   stages:
-    - steps: 150
-      learning_rate: 0.001
+    - steps: 50
+      learning_rate: 0.0008
+      rewards: {goal: 2, naturalness: 0}
+    - steps: 50
+      learning_rate: 0.0003
       rewards: {goal: 2, naturalness: 0}
   save_every: 25
-  evaluate_every: 50
+  evaluate_every: 25
   evaluation_examples: 64
