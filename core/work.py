@@ -14,7 +14,9 @@ class Work:
     waits for all of them between frames, so each result lands on the same frame on any machine.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, real_time: bool = False) -> None:
+        self.real_time = real_time
+        """The call's clock waits for no job, so its frames and its end come on time."""
         self._jobs: set[asyncio.Future[Any]] = set()
 
     def start(self, job: Awaitable[T]) -> asyncio.Future[T]:

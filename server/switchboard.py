@@ -107,7 +107,7 @@ class Switchboard:
             self._admitted -= 1
 
     async def _hold(self, booking: Booking, stack: AsyncExitStack) -> Path:
-        scenario, work = booking.scenario, Work()
+        scenario, work = booking.scenario, Work(real_time=booking.clock.name == "real-time")
         stack.push_async_callback(work.cancel)
         failure: Exception | None = None
         try:
