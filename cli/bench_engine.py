@@ -1,55 +1,67 @@
 """`steerableplex bench engine`."""
 
-import json as json_format
+import json
 import os
 import platform
 import sys
+import time
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
-from cyclopts import Parameter
 from rich.console import Console
 from rich.table import Table
 
-from steerableplex.errors import InputError
+from steerableplex.cli.figures import AsJson
+from steerableplex.cli.process import protect_audio
+from steerableplex.errors import InputError, ModelError
 
 if TYPE_CHECKING:
-    from steerableplex.actor.duplex.bench import Timing
+    from steerableplex.actor.duplex.bench.targets import Row
+    from steerableplex.actor.duplex.bench.timing import Timing
+
+_MOST_CALLS = 1024
+_STAGES = ("encode", "temporal", "depth", "decode", "host")
 
 
 def engine(
     *,
     size: Literal["full", "tiny"] = "full",
-    calls: Annotated[list[int] | None, Parameter(consume_multiple=True)] = None,
+    max_calls: int | None = None,
     seconds: float | None = None,
     device: str | None = None,
     baseline: bool = True,
-    json: bool = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Time the duplex engine on random weights while instructions arrive, beside moshi's batched loop.
+    """Measure how many calls the duplex engine holds and how fast, on random weights, beside moshi's loop.
 
     Parameters
     ----------
     size
         PersonaPlex's size, which needs a GPU, or a tiny model. Mimi is at full size in both.
-    calls
-        The numbers of simultaneous calls to try. By default 1 32 64 128 on a GPU, and 1 2 on a CPU.
+    max_calls
+        The most calls to try. By default all that a GPU's memory holds, and 2 on a CPU.
     seconds
-        The length of each call. By default 120 on a GPU, and 4 on a CPU.
+        The length of each call. By default 120 on a GPU, and 1 on a CPU.
     device
         cpu, cuda or cuda:N. By default the GPU, if there is one.
     baseline
         Also time moshi's own loop.
-    json
-        Print the figures as JSON.
+    as_json
+        Print JSON.
     """
-    if min(calls or [1]) < 1 or not (seconds is None or 0 < seconds < float("inf")):
-        raise InputError("The calls and the seconds must be above 0.")
+    if max_calls is not None and not 1 <= max_calls <= _MOST_CALLS:
+        raise InputError(f"--max-calls is {max_calls}. Give a number from 1 to {_MOST_CALLS}.")
+    if seconds is not None and not 0 < seconds < float("inf"):
+        raise InputError(f"--seconds is {seconds:g}. Give a number above 0.")
+    began_s = time.perf_counter()
     try:
         import torch
 
         from steerableplex.actor.duplex.backend import choose_backend
-        from steerableplex.actor.duplex.bench import TINY, Bench
+        from steerableplex.actor.duplex.bench import TINY
+        from steerableplex.actor.duplex.bench.survey import Survey
+        from steerableplex.actor.duplex.bench.targets import TARGET_SECONDS, rows
+        from steerableplex.actor.duplex.bench.workload import Workload
         from steerableplex.actor.duplex.shape import Shape
     except ModuleNotFoundError as error:
         raise InputError(f"The duplex engine needs {error.name}. Install steerableplex[duplex].") from error
@@ -58,42 +70,59 @@ def engine(
     on_gpu = backend.device.type == "cuda"
     if size == "full" and not on_gpu:
         raise InputError("The full size needs a GPU. On a CPU, give --size tiny.")
-    seconds = seconds or (120 if on_gpu else 4)
+    seconds = seconds or (TARGET_SECONDS if on_gpu else 1)
+    workload = Workload(TINY if size == "tiny" else Shape(), seconds)
     processor = f"{platform.machine()} CPU, {torch.get_num_threads()} of {os.cpu_count()} threads"
     hardware = torch.cuda.get_device_name(backend.device) if on_gpu else processor
 
-    timings = []
-    bench = Bench(TINY if size == "tiny" else Shape(), backend, seconds)
-    for timing in bench.run(calls or ([1, 32, 64, 128] if on_gpu else [1, 2]), baseline):
-        print(f"Tried {timing.loop} with a batch of {timing.calls}.", file=sys.stderr)
-        timings.append(timing)
-    held = {
-        loop: max((timing.calls for timing in timings if timing.loop == loop and timing.real_time), default=0)
-        for loop in dict.fromkeys(timing.loop for timing in timings)
-    }
+    def progress(finding: object) -> None:
+        print(f"{time.perf_counter() - began_s:4.0f} s  {finding}", file=sys.stderr)
 
-    if json:
+    protect_audio()
+    try:
+        found = Survey(workload, backend, max_calls or (_MOST_CALLS if on_gpu else 2), progress).run(baseline)
+    except torch.OutOfMemoryError as error:
+        raise ModelError(f"{hardware} ran out of memory. Free it, or lower --max-calls.") from error
+    table, judged = rows(found), size == "full" and seconds == TARGET_SECONDS
+
+    if as_json:
         setup = {"size": size, "seconds": seconds, "hardware": hardware, "torch": torch.__version__}
-        figures = {"timings": [asdict(timing) for timing in timings], "calls_in_real_time": held}
-        print(json_format.dumps(setup | figures, indent=2))
+        figures = {
+            "took_s": round(time.perf_counter() - began_s),
+            "table": [asdict(row) | {"met": row.met if judged else None} for row in table],
+        }
+        print(json.dumps(setup | figures | asdict(found), indent=2))
         return
     console = Console(highlight=False)
     console.print(f"{size.capitalize()} size, random weights, calls of {seconds:g} s, on {hardware}")
-    console.print(_table(timings))
-    counts = ", ".join(f"{loop} {count}" for loop, count in held.items())
-    console.print(f"Most calls held in real time (p99 < 80 ms): {counts}")
-
-
-def _table(timings: "list[Timing]") -> Table:
-    table = Table("loop", "calls", "instructions", "median ms", "p99 ms", "cache GiB", "GPU GiB", box=None)
-    for timing in timings:
-        figures = (
-            timing.instructions,
-            timing.median_ms,
-            timing.p99_ms,
-            timing.cache_gib,
-            timing.peak_gpu_gib,
+    console.print(f"Targets and limits are for the full size and {TARGET_SECONDS} s, on an H100.")
+    console.print(
+        _targets(table, judged), "Frames and their stages, in ms", _profile(found.timings), sep="\n"
+    )
+    for each in found.attention:
+        console.print(
+            f"Attention takes {each.frame_ms:g} ms of temporal for {each.calls} calls in {each.cache}."
         )
-        cells = ["-" if figure is None else f"{figure:g}" for figure in figures]
-        table.add_row(timing.loop, str(timing.calls), *(cells if timing.fits else ["out of memory"]))
+
+
+def _cell(figure: float | None) -> str:
+    return "-" if figure is None else f"{figure:g}"
+
+
+def _targets(rows: "list[Row]", judged: bool) -> Table:
+    table = Table("measure", "value", "target", "limit", "", box=None)
+    for row in rows:
+        bounds = [
+            f"{sign} {at:g}" for sign, at in ((">=", row.at_least), ("<=", row.at_most)) if at is not None
+        ]
+        verdict = {True: "met", False: "missed", None: ""}[row.met if judged else None]
+        table.add_row(row.measure, _cell(row.value), "".join(bounds), _cell(row.limit), verdict)
+    return table
+
+
+def _profile(timings: "list[Timing]") -> Table:
+    table = Table("loop", "calls", "median", "p99", *_STAGES, box=None, collapse_padding=True)
+    for timing in timings:
+        figures = (timing.median_ms, timing.p99_ms, *map(timing.profile_ms.get, _STAGES))
+        table.add_row(timing.loop, str(timing.calls), *(map(_cell, figures) if timing.fits else ["no room"]))
     return table

@@ -1,6 +1,7 @@
 """`steerableplex bench steering` and `bench gdpo`."""
 
 import asyncio
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
@@ -59,7 +60,8 @@ def steering(
                 "give --llm-url and --llm-model."
             )
         lines = read_json(own, Lines) if own else bundled_lines()
-        bench = SteeringBench(model, team.backend, load_recogniser(asr), lines, guided)
+        backend = replace(team.backend, cache_bits=duplex.cache_bits)
+        bench = SteeringBench(model, backend, load_recogniser(asr), lines, guided)
         judge = RewardJudge(chat) if chat else None
 
         async def measure() -> dict[str, object]:
@@ -72,6 +74,7 @@ def steering(
 
         result = asyncio.run(measure())
     method = {"steering": bench.steering, "scored_by": judge.name if judge else "the fixed lines", "asr": asr}
+    method["cache"] = backend.cache_type
     if judge and result["undecided"]:
         method["judge_failure"] = judge.last_failure
     missed = {"missed": result.pop("missed")}

@@ -13,12 +13,13 @@ import numpy as np
 import psutil
 import soxr
 
+from steerableplex.actor.interface import Actor
 from steerableplex.audio import FRAME_S, SAMPLE_RATE, call_time, silence
 from steerableplex.cli.process import calls_in_real_time
 from steerableplex.cli.rig import Setup, load_actor, new_judge, new_policy
 from steerableplex.clock import RealTime
 from steerableplex.director.worked_cases import CASES, wrong_moves
-from steerableplex.errors import SteerablePlexError
+from steerableplex.errors import InputError, SteerablePlexError
 from steerableplex.evaluation.benchmarks import simif
 from steerableplex.inference.asr import ASR_RATE, load_recogniser
 from steerableplex.inference.tts import DEFAULT_VOICE, Piper
@@ -37,6 +38,7 @@ _SCENARIO = Scenario(name="doctor", goals=[Goal(do=_LINE, say=_LINE)], max_secon
 _GB = 10**9
 _SLOW_ASR_S = 1.0
 _ACTOR_FRAMES = 200
+_LONG_CALL_S = 120
 
 
 @dataclass(frozen=True)
@@ -112,11 +114,12 @@ class Examination:
                 await work.settle()
             share = (time.perf_counter() - began) / call_time(_ACTOR_FRAMES)
             performance.close()
+            room = duplex_room(actor) if self.setup.duplex.chosen else ""
         finally:
             actor.close()
         speech = soxr.resample(np.concatenate(frames), SAMPLE_RATE, ASR_RATE)
         heard = await load_recogniser(self.setup.judging.asr).transcribe(speech)
-        said = f'The {actor.name} actor said "{heard}", in {share:.0%} of real time.'
+        said = f'The {actor.name} actor said "{heard}", in {share:.0%} of real time.{room}'
         if likeness(heard, _LINE).score < 0.8:
             return "bad", f'{said} It was told to say "{_LINE}"'
         return ("ok", said) if share < 1 else ("weak", f"{said} It needs --lockstep.")
@@ -150,6 +153,17 @@ class Examination:
             if qualified
             else ("weak", f"{judge.name} misjudged the worked calls. Do not trust its verdicts.")
         )
+
+
+def duplex_room(actor: Actor) -> str:
+    from steerableplex.actor.duplex.actor import DuplexActor
+
+    assert isinstance(actor, DuplexActor)
+    try:
+        calls = actor.room_for(_SCENARIO.model_copy(update={"max_seconds": _LONG_CALL_S}))
+    except InputError:
+        calls = 0
+    return f" Calls of {_LONG_CALL_S} s that its cache and --max-calls allow at once: {calls}."
 
 
 def _disk(out: Path) -> Finding:

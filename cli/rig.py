@@ -52,9 +52,8 @@ class Setup:
     def models(self) -> str:
         """The choices that make two runs unlike."""
         llm, judging, duplex = self.llm, self.judging, self.duplex
-        return repr(
-            (llm.llm_model, judging.asr, judging.judge_model, duplex.model, duplex.adapter, self.casting)
-        )
+        duplex_model = (duplex.model, duplex.adapter, duplex.cache_bits)
+        return repr((llm.llm_model, judging.asr, judging.judge_model, *duplex_model, self.casting))
 
     def admit(self, scenario: Scenario, protocol: str) -> None:
         """Refuse a scenario that could not get a verdict. No model is needed to tell."""

@@ -10,6 +10,7 @@ from steerableplex.actor.duplex.columns import MODEL_FRAME_S, Column, prompt_pre
 from steerableplex.actor.duplex.guide import Guide
 from steerableplex.actor.duplex.manifest import Manifest
 from steerableplex.actor.duplex.performance import DuplexPerformance
+from steerableplex.actor.duplex.scheduler import OVERTIME_FRAMES
 from steerableplex.actor.duplex.splice import Splice
 from steerableplex.actor.duplex.steering import Steering
 from steerableplex.actor.duplex.text import Tokenizer, instruction_text, role_text
@@ -25,8 +26,10 @@ from steerableplex.work import Work
 _PERSONAPLEX_GAP = 6
 _SPARE_SPAN_POSITIONS = 320
 """For spans beyond one a goal: repeats, answers, and what a person types."""
-_OVERTIME_FRAMES = 25
-"""A call takes a moment to end after `max_seconds`."""
+
+
+def _frames(scenario: Scenario) -> int:
+    return math.ceil(round(scenario.max_seconds / MODEL_FRAME_S, 6))
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,10 @@ class DuplexActor:
             )
         self._positions(scenario)
 
+    def room_for(self, scenario: Scenario) -> int:
+        """How many such calls it holds, if they start together. Raises `InputError` for none."""
+        return self.engine.room_for(self._positions(scenario))
+
     def models(self, scenario: Scenario) -> Mapping[str, str]:
         steering = {"steering": "splice" if self.manifest else "guided speech"}
         wording = {"wording": self.wording.name} if self.wording else {}
@@ -69,7 +76,7 @@ class DuplexActor:
         return {"duplex": role_text(scenario)} | ({"wording": self.wording.prompt} if self.wording else {})
 
     async def join(self, scenario: Scenario, seed: int, sampling: Sampling, work: Work) -> DuplexPerformance:
-        call = await asyncio.to_thread(self._call, scenario, seed, sampling)
+        call = await asyncio.to_thread(self._call, scenario, seed, sampling, work.real_time)
         try:
             await asyncio.wrap_future(self.engine.join(call))
         except asyncio.CancelledError:
@@ -91,12 +98,13 @@ class DuplexActor:
     def _gap(self) -> int:
         return self.manifest.prompt_gap if self.manifest else _PERSONAPLEX_GAP
 
-    def _call(self, scenario: Scenario, seed: int, sampling: Sampling) -> Call:
+    def _call(self, scenario: Scenario, seed: int, sampling: Sampling, real_time: bool) -> Call:
         positions = self._positions(scenario)
         role = self.tokenizer.encode_prompt(role_text(scenario))
         prefix = prompt_prefix(self.cast.prefix(scenario.voice), role, self._gap)
         # With no goals there are no lines to guide, and the model talks freely.
-        return Call(prefix, positions, seed, sampling, guided=not self.manifest and bool(scenario.goals))
+        guided = not self.manifest and bool(scenario.goals)
+        return Call(prefix, positions, seed, sampling, guided, _frames(scenario) if real_time else None)
 
     def _span(self, text: str, say: str | None) -> tuple[Column, ...]:
         if not self.manifest:
@@ -114,8 +122,8 @@ class DuplexActor:
         """The most that the call can take. Past its window the model forgets its voice, then its persona."""
         role = self.tokenizer.encode_prompt(role_text(scenario))
         prompt = self.cast.positions(scenario.voice) + len(role) + 2 * self._gap
-        fixed = prompt + self._allowance(scenario) + _OVERTIME_FRAMES
-        positions = fixed + math.ceil(round(scenario.max_seconds / MODEL_FRAME_S, 6))
+        fixed = prompt + self._allowance(scenario) + OVERTIME_FRAMES
+        positions = fixed + _frames(scenario)
         if positions <= self.engine.window:
             return positions
         longest_s = math.floor(round((self.engine.window - fixed) * MODEL_FRAME_S, 6))

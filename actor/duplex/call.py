@@ -21,6 +21,12 @@ from steerableplex.errors import ModelError
 from steerableplex.speech import Sampling
 
 AS_SAMPLED = -1
+AWAITED = -2
+
+
+def awaited(row: int) -> Codes:
+    """Stands for the codes in this row of the encoder's result, while that is still on the device."""
+    return (AWAITED - row,) * CODEBOOKS
 
 
 class Piece(NamedTuple):
@@ -63,10 +69,19 @@ class Spoken(NamedTuple):
 
 class Call:
     def __init__(
-        self, prefix: Prefix, positions: int, seed: int, sampling: Sampling, guided: bool = False
+        self,
+        prefix: Prefix,
+        positions: int,
+        seed: int,
+        sampling: Sampling,
+        guided: bool = False,
+        real_time_frames: int | None = None,
     ) -> None:
-        """The call may grow to `positions` columns. A `guided` call says its script and nothing else."""
-        self.prefix, self.positions = prefix, positions
+        """The call may grow to `positions` columns. A `guided` call says its script and nothing else.
+
+        With `real_time_frames`, it hears a frame every 80 ms, and has ended after that many.
+        """
+        self.prefix, self.positions, self.real_time_frames = prefix, positions, real_time_frames
         self.columns: list[Column] = list(prefix.columns)
         self.cached = 0
         """How many of the columns the model has read."""
@@ -78,6 +93,7 @@ class Call:
         self._last = prefix.last
         self._open = Spoken(prefix.last, None)
         """The frame whose text and semantic code are chosen, and whose acoustic codes are not."""
+        self._open_column = 0
         self._span = slice(0, 0)
         self._script: deque[Piece] = deque()
         self._urge = False
@@ -85,6 +101,11 @@ class Call:
     @property
     def waiting(self) -> int:
         return len(self.columns) - self.cached
+
+    @property
+    def open_semantic(self) -> int:
+        """The code that the next draw's acoustic codes go with."""
+        return self._open.frame.caller[0]
 
     def hear(self, codes: Codes, steer: Steer) -> None:
         """Add the column of the agent's next frame. The call must have no columns waiting."""
@@ -97,6 +118,7 @@ class Call:
                 f"The call has outgrown the {self.positions} positions that it was admitted with."
             )
         self._open = Spoken(self._open.frame._replace(agent=codes), self._open.piece)
+        self._open_column = len(self.columns)
         self.columns += lay_out([self._open.frame], self._last, {0: steer.span})
         self.frames += 1
         if steer.span:
@@ -105,6 +127,11 @@ class Call:
             rest_of_word = takewhile(lambda piece: not piece.starts_word, self._script)
             self._script = deque([*rest_of_word, *steer.script])
         self._urge = steer.urge
+
+    def fill_in(self, codes: Codes) -> None:
+        """Replace the `awaited` codes of the frame last heard, before `advance`."""
+        self._open = Spoken(self._open.frame._replace(agent=codes), self._open.piece)
+        (self.columns[self._open_column],) = lay_out([self._open.frame], self._last)
 
     def draw(self) -> Draw:
         on_word, on_pause = AS_SAMPLED, WORD_FOLLOWS if self._urge else AS_SAMPLED

@@ -17,7 +17,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from steerableplex.actor.duplex.backend import Backend, Stage
-from steerableplex.actor.duplex.columns import CODEBOOKS, MODEL_FRAME_SAMPLES, Codes
+from steerableplex.actor.duplex.columns import CODEBOOKS, MODEL_FRAME_SAMPLES
 from steerableplex.actor.duplex.layers import rotate, rotation
 from steerableplex.actor.duplex.mimi import Mimi
 from steerableplex.audio import Audio
@@ -157,16 +157,21 @@ class Network:
 
 
 class Codec:
-    """Each row is one frame, and `where` gives its slot, from 1, and its frame number."""
+    """Each row is one frame, and `where` gives its slot, from 1, and its frame number.
+
+    Results stay on the device, and are good only until any stage runs again.
+    """
 
     def __init__(self, mimi: Mimi, slots: int, backend: Backend) -> None:
         network = Network(mimi, slots + 1, backend.device)
-        where = (2, torch.long)
-        self._encode = Stage(network.encode, [where, (MODEL_FRAME_SAMPLES, torch.float32)], slots, backend)
-        self._decode = Stage(network.decode, [where, (CODEBOOKS, torch.long)], slots, backend)
+        where, audio, codes = (2, torch.long), (MODEL_FRAME_SAMPLES, torch.float32), (CODEBOOKS, torch.long)
+        self._encode = Stage("encode", network.encode, [where, audio], slots, backend)
+        self._decode = Stage("decode", network.decode, [where, codes], slots, backend)
 
-    def encode(self, where: Sequence[tuple[int, int]], audio: Sequence[Audio]) -> list[Codes]:
-        return [tuple(row) for (row,) in self._encode(np.array(where, np.int64), np.stack(audio)).tolist()]
+    def encode(self, where: Sequence[tuple[int, int]], audio: Sequence[Audio]) -> Tensor:
+        """`[rows, 8]`"""
+        return self._encode(np.array(where, np.int64), np.stack(audio))[:, 0]
 
-    def decode(self, where: Sequence[tuple[int, int]], codes: Sequence[Codes]) -> list[Audio]:
-        return list(self._decode(np.array(where, np.int64), np.array(codes, np.int64)).cpu().numpy())
+    def decode(self, where: Sequence[tuple[int, int]], codes: Tensor) -> Tensor:
+        """`[rows, 8]` to `[rows, samples]`."""
+        return self._decode(np.array(where, np.int64), codes)

@@ -10,6 +10,8 @@ from steerableplex.actor.duplex.columns import CODEBOOKS
 from steerableplex.actor.duplex.shape import linear_names
 from steerableplex.actor.duplex.weights import Weights
 
+NORM_EPSILON = 1e-8
+
 
 def rotation(positions: Tensor, head_dim: int, max_period: float) -> Tensor:
     """RoPE's turn of each adjacent pair, as complex numbers: `[*positions.shape, head_dim / 2]`."""
@@ -21,6 +23,11 @@ def rotation(positions: Tensor, head_dim: int, max_period: float) -> Tensor:
 def rotate(heads: Tensor, turn: Tensor) -> Tensor:
     pairs = torch.view_as_complex(heads.float().unflatten(-1, (-1, 2)))
     return torch.view_as_real(pairs * turn).flatten(-2).to(heads.dtype)
+
+
+def gate(widened: Tensor) -> Tensor:
+    opening, signal = widened.chunk(2, dim=-1)
+    return functional.silu(opening) * signal
 
 
 class Linear:
@@ -37,28 +44,27 @@ class Linear:
 
 class Norm:
     def __init__(self, weights: Weights, name: str) -> None:
-        self._alpha = weights.tensors[f"{name}.alpha"].flatten()
+        self.alpha = weights.tensors[f"{name}.alpha"].flatten()
 
     def __call__(self, x: Tensor) -> Tensor:
-        return functional.rms_norm(x, [len(self._alpha)], self._alpha, eps=1e-8)
+        return functional.rms_norm(x, [len(self.alpha)], self.alpha, eps=NORM_EPSILON)
 
 
 class Layer:
     def __init__(self, weights: Weights, name: str, step: int | None, heads: int) -> None:
-        self._heads = heads
-        self._norm1, self._norm2 = Norm(weights, f"{name}.norm1"), Norm(weights, f"{name}.norm2")
-        self._qkv, self._out, self._widen, self._narrow = (
+        self.heads = heads
+        self.norm1, self.norm2 = Norm(weights, f"{name}.norm1"), Norm(weights, f"{name}.norm2")
+        self.qkv, self.out, self.widen, self.narrow = (
             Linear(weights, linear) for linear in linear_names(name, step)
         )
 
     def project(self, x: Tensor) -> Tensor:
         """Queries, keys and values: `[rows, 3, heads, head_dim]`."""
-        return self._qkv(self._norm1(x)).view(len(x), 3, self._heads, -1)
+        return self.qkv(self.norm1(x)).view(len(x), 3, self.heads, -1)
 
     def finish(self, x: Tensor, attended: Tensor) -> Tensor:
-        x = x + self._out(attended.flatten(1))
-        gate, signal = self._widen(self._norm2(x)).chunk(2, dim=-1)
-        return x + self._narrow(functional.silu(gate) * signal)
+        x = x + self.out(attended.flatten(1))
+        return x + self.narrow(gate(self.widen(self.norm2(x))))
 
 
 def embedding_tables(weights: Weights) -> list[Tensor]:

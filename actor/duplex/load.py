@@ -16,12 +16,13 @@ from steerableplex.errors import ModelError
 
 def load_actor(settings: DuplexSettings, wording: Callable[[], Wording] | None) -> DuplexActor:
     """`wording` is called only for a model that needs its speech guided."""
-    backend = choose_backend(settings.device)
+    backend = choose_backend(settings.device, settings.cache_bits)
     read = read_checkpoint(settings, backend.device)
     # Loaded first, so that the cache is sized from the memory that it leaves.
     worder = wording() if wording and not read.manifest else None
     try:
-        max_calls = settings.max_calls or (4 if backend.device.type == "cpu" else 64)
+        on_gpu = 128 if settings.cache_bits == 8 else 64
+        max_calls = settings.max_calls or (4 if backend.device.type == "cpu" else on_gpu)
         pipeline = Pipeline(read.weights, read.mimi, backend, max_calls)
     except torch.OutOfMemoryError as error:
         raise ModelError(
@@ -30,7 +31,7 @@ def load_actor(settings: DuplexSettings, wording: Callable[[], Wording] | None) 
         ) from error
     except RuntimeError as error:
         raise ModelError(f"The duplex engine cannot start on {backend.device}: {error}") from error
-    engine = EngineThread(pipeline)
+    engine, sources = EngineThread(pipeline), {**read.sources, "cache": backend.cache_type}
     return DuplexActor(
-        engine, read.tokenizer, read.voices, read.manifest, worder, read.sources, settings.buffer_ms
+        engine, read.tokenizer, read.voices, read.manifest, worder, sources, settings.buffer_ms
     )

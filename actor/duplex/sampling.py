@@ -4,11 +4,18 @@ import torch
 from torch import Tensor
 
 MAX_TOP_K = 2048
+USUAL_TOP_K = 256
+"""Ranking this many tokens is enough for the paper's sampling, and far cheaper than ranking the most."""
 
 
-def sample(logits: Tensor, temperature: Tensor, top_k: Tensor, uniform: Tensor) -> Tensor:
-    """`logits` is `[rows, tokens]` and the rest `[rows]`. A temperature of 0 is greedy."""
-    best, tokens = logits.float().topk(min(MAX_TOP_K, logits.shape[1]))
+def sample(
+    logits: Tensor, temperature: Tensor, top_k: Tensor, uniform: Tensor, ranked: int = MAX_TOP_K
+) -> Tensor:
+    """`logits` is `[rows, tokens]` and the rest `[rows]`. A temperature of 0 is greedy.
+
+    Only the best `ranked` tokens are looked at, so it must be at least every row's `top_k`.
+    """
+    best, tokens = logits.float().topk(min(ranked, logits.shape[1]))
     weights = torch.exp((best - best[:, :1]) / temperature.clamp(min=1e-6)[:, None])
     cumulative = weights.cumsum(1)
     last = (torch.where(temperature > 0, top_k, 1).clamp(1, best.shape[1]) - 1)[:, None]

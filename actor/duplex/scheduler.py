@@ -1,57 +1,141 @@
 """Who gets cache pages, and whose columns go into a step. No tensors here."""
 
+import math
+import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from steerableplex.actor.duplex.columns import MODEL_FRAME_S
 from steerableplex.errors import BusyError
 
 PAGE_POSITIONS = 64
+OVERTIME_FRAMES = 25
+"""A call takes a moment to end after `max_seconds`."""
 
 
 def pages_for(positions: int) -> int:
     return -(-positions // PAGE_POSITIONS)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Place:
-    """A call's share of the engine. Slot 0 and page 0 are nobody's: padding rows write there."""
+    """A call's share of the engine. Slot 0 and page 0 are nobody's: padding rows write there.
+
+    Its times are ticks, each a frame of real time.
+    """
 
     slot: int
-    pages: tuple[int, ...]
+    pages: list[int]
+    positions: int
+    frames: int | None
+    """How long it lasts, if it keeps real time."""
+    full_at: float
+    """It is promised all of its positions from this tick, and one fewer for each tick before."""
+    due_out: float = math.inf
+    """The last tick of the promise. There is none until the call's clock has started."""
+
+
+def _peak_pages(places: Sequence[Place]) -> int:
+    """The most pages that are promised at once. Promises only grow, so that is just as one of them ends."""
+    places = sorted(places, key=lambda place: -place.due_out)
+    union: set[int] = set()
+    held = []
+    for place in places:
+        union.update(place.pages)
+        held.append(len(union))
+    positions, full_at, due_out, own = np.array(
+        [(place.positions, place.full_at, place.due_out, len(place.pages)) for place in places]
+    ).T
+    # Row i is the tick at which place i ends, when only the places up to i are left.
+    promised = np.ceil((positions - np.maximum(0, full_at - due_out[:, None])) / PAGE_POSITIONS)
+    return int((np.tril(np.maximum(0, promised - own)).sum(1) + held).max())
 
 
 class Pool:
-    """A call gets every page that it could ever need when it joins, so none runs out halfway."""
+    """A call is admitted only if every page that it could need will be free when it could need it.
 
-    def __init__(self, slots: int, pages: int) -> None:
-        self.slots, self.pages = slots, pages
+    A call that keeps real time cannot outrun the clock, and ends by it. So it takes pages as it grows, and is
+    promised those of calls that will have ended. Any other call takes all of its pages when it joins.
+    """
+
+    def __init__(self, slots: int, pages: int, clock: Callable[[], float] = time.monotonic) -> None:
+        self.slots, self.pages, self._clock = slots, pages, clock
         self._free_slots = list(range(slots, 0, -1))
         self._free_pages = list(range(pages, 0, -1))
         self._holders: Counter[int] = Counter()
+        self._places: list[Place] = []
 
     @property
     def pages_in_use(self) -> int:
         return self.pages - len(self._free_pages)
 
-    def admit(self, positions: int, shared: Sequence[int] = ()) -> Place:
-        """`shared` are the first pages of another call. They are full, and nobody writes to them again."""
-        needed = pages_for(positions) - len(shared)
+    def room_for(self, positions: int) -> int:
+        """How many calls of this size the empty pool holds, if they start together."""
+        return min(self.slots, self.pages // pages_for(positions))
+
+    def admit(self, positions: int, shared: Sequence[int] = (), frames: int | None = None) -> Place:
+        """`shared` are the first pages of another call. They are full, and nobody writes to them again.
+
+        With `frames`, that many of the positions come one a tick, and the rest may come at any time.
+        """
         if not self._free_slots:
             raise BusyError(f"The duplex actor is full, with max_calls at {self.slots}. Wait, or raise it.")
-        if needed > len(self._free_pages):
+        now = self._tick()
+        # The next tick may be only an instant away.
+        full_at = now if frames is None else now + frames - 1
+        place = Place(self._free_slots[-1], list(shared), positions, frames, full_at)
+        at_once = pages_for(positions) - len(shared) if frames is None else 0
+        promised = [other for other in self._places if other.due_out >= now]
+        if at_once > len(self._free_pages) or _peak_pages([*promised, place]) > self.pages:
             raise BusyError(
-                f"The duplex actor's cache has room for {len(self._free_pages) * PAGE_POSITIONS} more "
-                f"positions, and this call may need {positions}. Wait, or lower max_seconds."
+                f"The duplex actor's cache cannot promise this call its {positions} positions beside the "
+                f"{len(self._places)} calls that it has. Wait, lower max_seconds, or set cache_bits to 8."
             )
-        pages = (*shared, *(self._free_pages.pop() for _ in range(needed)))
-        self._holders.update(pages)
-        return Place(self._free_slots.pop(), pages)
+        self._free_slots.pop()
+        self._places.append(place)
+        self._holders.update(shared)
+        for _ in range(at_once):
+            self._give_page(place)
+        return place
+
+    def start(self, place: Place) -> None:
+        """The call's clock is running, so its end is known."""
+        if place.frames is not None:
+            place.due_out = min(place.due_out, self._tick() + place.frames + OVERTIME_FRAMES)
+
+    def grow(self, place: Place, positions: int) -> list[Place]:
+        """Give the place pages for `positions`. Returns the places that were released for breaking a promise.
+
+        That is this one, if it is ahead of real time, or those past their end, if their pages are needed.
+        """
+        now, released = self._tick(), list[Place]()
+        if pages_for(positions) > math.ceil((place.positions - max(0, place.full_at - now)) / PAGE_POSITIONS):
+            self.release(place)
+            return [place]
+        while len(place.pages) < pages_for(positions) and place not in released:
+            if self._free_pages:
+                self._give_page(place)
+                continue
+            released.append(min(self._places, key=lambda other: other.due_out))
+            assert released[-1].due_out < now, "the promises that stand fit in the cache"
+            self.release(released[-1])
+        return released
 
     def release(self, place: Place) -> None:
+        self._places.remove(place)
         self._free_slots.append(place.slot)
         self._holders.subtract(place.pages)
         self._free_pages += (page for page in reversed(place.pages) if not self._holders[page])
+
+    def _give_page(self, place: Place) -> None:
+        place.pages.append(self._free_pages.pop())
+        self._holders[place.pages[-1]] += 1
+
+    def _tick(self) -> int:
+        return math.floor(self._clock() / MODEL_FRAME_S)
 
 
 @dataclass(frozen=True)

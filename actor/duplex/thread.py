@@ -28,7 +28,7 @@ class EngineThread:
     """Every method but `close` returns at once, and every future that it gives is resolved in the end."""
 
     def __init__(self, pipeline: Pipeline) -> None:
-        self.window = pipeline.window
+        self.window, self.room_for = pipeline.window, pipeline.pool.room_for
         self._pipeline = pipeline
         self._commands: SimpleQueue[tuple[Callable[[], None], Future[Any]] | None] = SimpleQueue()
         self._owed: dict[Call, deque[Future[Any]]] = {}

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 import torch
 
 from steerableplex.actor.duplex.backend import Backend
-from steerableplex.actor.duplex.call import Call, Steer
+from steerableplex.actor.duplex.call import Call, Spoken, Steer
 from steerableplex.actor.duplex.columns import Codes, Frame, Prefix, prompt_prefix, voice_prefix
 from steerableplex.actor.duplex.engine import Engine
 from steerableplex.actor.duplex.manifest import Manifest
@@ -33,7 +35,7 @@ class Plan:
 
 @dataclass
 class Played:
-    call: Call
+    call: "Recorded"
     frames: list[Frame] = field(default_factory=list)
     steps: list[int] = field(default_factory=list)
     """The step on which each frame came."""
@@ -55,13 +57,34 @@ def new_engine(weights: Weights, backend: Backend = CPU, slots: int = 4, chunk_r
     return Engine(weights, backend, Pool(slots, 8 * slots), chunk_rows)
 
 
-def play(engine: Engine, plans: Sequence[Plan]) -> list[Played]:
+class Recorded(Call):
+    """It keeps each draw. With a `lead`, it goes on from that call's draws in place of its own."""
+
+    def __init__(self, *arguments: Any, lead: "Recorded | None") -> None:
+        super().__init__(*arguments)
+        self.draws: list[list[int]] = []
+        self._lead = lead
+
+    def advance(self, tokens: list[int]) -> Spoken | None:
+        self.draws.append(tokens)
+        return super().advance((self._lead or self).draws[len(self.draws) - 1])
+
+
+def agreement(played: Sequence[Played], leads: Sequence[Played]) -> float:
+    """The share of draws whose nine tokens are all the lead's."""
+    ours, theirs = ([draw for each in side for draw in each.call.draws] for side in (played, leads))
+    return float((np.array(ours) == np.array(theirs)).all(1).mean())
+
+
+def play(engine: Engine, plans: Sequence[Plan], leads: Sequence[Played] = ()) -> list[Played]:
     """Each call joins at its step, hears a frame whenever it can, and leaves after its last."""
     played = []
-    for plan in plans:
+    for plan, lead in zip_longest(plans, (each.call for each in leads)):
         spans = sum(len(steer.span) for steer in plan.steers.values())
         positions = len(plan.prefix.columns) + len(plan.heard) + spans
-        played.append(Played(Call(plan.prefix, positions, plan.seed, plan.sampling, plan.guided)))
+        played.append(
+            Played(Recorded(plan.prefix, positions, plan.seed, plan.sampling, plan.guided, lead=lead))
+        )
     step = 0
     while engine.places or step <= max(plan.joins_at for plan in plans):
         for plan, call in zip(plans, (each.call for each in played), strict=True):

@@ -13,9 +13,11 @@ import soundfile
 from steerableplex.actor.duplex.actor import DuplexActor
 from steerableplex.actor.duplex.load import load_actor
 from steerableplex.actor.duplex.pipeline import Pipeline
+from steerableplex.actor.duplex.scheduler import pages_for
 from steerableplex.actor.duplex.settings import DuplexSettings
 from steerableplex.actor.interface import Output, Performance
 from steerableplex.audio import FRAME_SAMPLES, call_time
+from steerableplex.cli.examination import duplex_room
 from steerableplex.errors import BusyError, InputError, ModelError
 from steerableplex.scenario import Scenario
 from steerableplex.speech import Instruction, Sampling
@@ -75,7 +77,7 @@ async def test_a_spliced_instruction_is_in_the_columns_and_leaves_no_gap(
     }
     finals = [(said.text, said.instruction_id) for output in outputs for said in output.said if said.final]
     assert finals == [(REPLY, 7)]
-    assert actor.models(scenario())["steering"] == "splice"
+    assert actor.models(scenario()).items() >= {"steering": "splice", "cache": "float32"}.items()
 
 
 async def test_a_call_sounds_the_same_beside_another(actor: DuplexActor) -> None:
@@ -91,10 +93,10 @@ async def test_a_call_sounds_the_same_beside_another(actor: DuplexActor) -> None
 
 
 async def test_a_model_with_no_manifest_is_guided(tmp_path: Path) -> None:
-    settings = DuplexSettings(model=str(write_model(tmp_path, manifest=False)), device="cpu")
+    settings = DuplexSettings(model=str(write_model(tmp_path, manifest=False)), device="cpu", cache_bits=8)
     work, instruction = Work(), Instruction(id=1, text="Order.", say="A latte, please.")
     with closing(load_actor(settings, None)) as actor:
-        assert actor.models(scenario())["steering"] == "guided speech"
+        assert actor.models(scenario()).items() >= {"steering": "guided speech", "cache": "int8"}.items()
         with pytest.raises(InputError, match='every goal needs "say"'):
             actor.check(scenario(goals=["Order a latte."]))
         caller = await actor.join(scenario(), 1, Sampling(), work)
@@ -133,6 +135,21 @@ def test_a_call_too_long_for_the_window_is_told_the_longest_that_fits(actor: Dup
         actor.check(scenario(max_seconds=longest_s + 1))
     with pytest.raises(InputError, match="shorten the persona"):
         actor.check(scenario(persona="zq " * 2000))
+
+
+async def test_only_a_real_time_call_takes_its_pages_as_it_grows(actor: DuplexActor) -> None:
+    pages = []
+    for real_time in (True, False):
+        with closing(await actor.join(scenario(max_seconds=120), 0, Sampling(), Work(real_time))) as caller:
+            pages.append(actor.cache_pages_in_use)
+    assert pages[0] == pages_for(len(caller.columns))
+    assert pages[1] > pages_for(1500)
+
+
+def test_doctor_says_how_many_long_calls_fit(actor: DuplexActor, monkeypatch: pytest.MonkeyPatch) -> None:
+    assert duplex_room(actor).endswith("120 s that its cache and --max-calls allow at once: 2.")
+    monkeypatch.setattr(actor.engine, "window", 1000)
+    assert duplex_room(actor).endswith(": 0.")
 
 
 async def test_a_wav_voice_is_levelled_and_resampled(actor: DuplexActor, tmp_path: Path) -> None:

@@ -26,11 +26,11 @@ def test_streamed_codes_and_audio_equal_those_of_transformers(mimi: Mimi) -> Non
         expected_audio = reference.decode(expected).audio_values.flatten().numpy()
 
     codec = Codec(mimi, 1, CPU)
-    codes = [codec.encode([(1, index)], [frame])[0] for index, frame in enumerate(audio)]
-    decoded = [codec.decode([(1, index)], [frame])[0] for index, frame in enumerate(codes)]
+    codes = [codec.encode([(1, index)], [frame]) for index, frame in enumerate(audio)]
+    decoded = [codec.decode([(1, index)], frame)[0] for index, frame in enumerate(codes)]
 
-    assert len(set(codes)) == 12
-    assert [list(frame) for frame in codes] == expected[0].T.tolist()
+    assert len(torch.cat(codes).unique(dim=0)) == 12
+    assert torch.cat(codes).tolist() == expected[0].T.tolist()
     assert Clips(mimi).encode(audio.flatten()).tolist() == expected[0].T.tolist()
     np.testing.assert_allclose(np.concatenate(decoded), expected_audio, atol=1e-5)
 
@@ -56,7 +56,7 @@ def test_calls_that_pause_or_reuse_a_slot_get_what_they_would_alone(mimi: Mimi) 
         for names in steps:
             where = [(slots[name], len(results[name])) for name in names]
             codes = codec.encode(where, [audio[name][len(results[name])] for name in names])
-            for name, *result in zip(names, codes, codec.decode(where, codes), strict=True):
+            for name, *result in zip(names, codes.tolist(), codec.decode(where, codes), strict=True):
                 results[name].append(result)
         return results
 
@@ -84,7 +84,7 @@ def test_moshis_layout_loads_too(mimi: Mimi, tmp_path: Path) -> None:
 
 def test_the_silence_codes_are_quiet(mimi: Mimi) -> None:
     codec = Codec(mimi, 1, CPU)
-    decoded = np.concatenate([codec.decode([(1, index)], [SILENCE])[0] for index in range(3)])
+    decoded = np.concatenate([codec.decode([(1, index)], torch.tensor([SILENCE]))[0] for index in range(3)])
     assert decoded.std() < 0.002
 
 

@@ -4,10 +4,10 @@ import pytest
 import torch
 from moshi.utils.compile import no_compile
 
-from steerableplex.actor.duplex.bench import moshi_model
+from steerableplex.actor.duplex.bench.baseline import moshi_model
 from steerableplex.actor.duplex.call import Call, Piece, Steer
 from steerableplex.actor.duplex.columns import PAD, SILENCE, SINE, Frame, lay_out, prompt_prefix, voice_prefix
-from steerableplex.actor.duplex.sampling import sample
+from steerableplex.actor.duplex.sampling import USUAL_TOP_K, sample
 from steerableplex.actor.duplex.weights import Lora, Weights
 from steerableplex.errors import InputError, ModelError
 from steerableplex.speech import Sampling
@@ -138,6 +138,14 @@ def test_a_call_cannot_outgrow_its_positions_or_the_window() -> None:
     engine.step()
     with pytest.raises(ModelError, match="outgrown"):
         call.hear(plan.heard[0], span(1))
+
+
+def test_a_call_may_sample_from_more_tokens_than_are_usually_ranked() -> None:
+    def frames(top_k: int) -> list[Frame]:
+        sampling = Sampling(audio_temperature=5, audio_top_k=top_k)
+        return play(new_engine(WEIGHTS), [random_plan(13, 3, sampling=sampling)])[0].frames
+
+    assert frames(2048) != frames(USUAL_TOP_K)
 
 
 def test_sampling_follows_the_tempered_top_k_distribution() -> None:

@@ -1,5 +1,6 @@
 """The graphed path on the CPU, with a recorder that keeps the rules of a CUDA graph."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -12,12 +13,17 @@ from torch.utils._pytree import tree_leaves
 
 from steerableplex.actor.duplex.attention import Rows, attend_eagerly
 from steerableplex.actor.duplex.backend import Backend, Job, Stage, batch_sizes
+from steerableplex.actor.duplex.cache import LayerCache, Pages
+from steerableplex.actor.duplex.call import Call, Steer
 from steerableplex.actor.duplex.codec import Codec
 from steerableplex.actor.duplex.columns import EMBEDDED
 from steerableplex.actor.duplex.engine import Engine
 from steerableplex.actor.duplex.mimi import Mimi
 from steerableplex.actor.duplex.model import Temporal
+from steerableplex.actor.duplex.operations import Operations
+from steerableplex.actor.duplex.pipeline import Pipeline
 from steerableplex.actor.duplex.scheduler import Pool
+from steerableplex.actor.duplex.settings import CacheBits
 from steerableplex.actor.duplex.shape import Shape
 from steerableplex.actor.duplex.weights import Weights
 from steerableplex.speech import Sampling
@@ -35,14 +41,14 @@ _NEEDS_THE_HOST = (
 
 
 @torch.library.custom_op("steerableplex_tests::attend", mutates_args=())
-def _kernel(queries: Tensor, keys: Tensor, values: Tensor, rows: list[Tensor]) -> Tensor:
+def _kernel(queries: Tensor, cache: list[Tensor | None], rows: list[Tensor]) -> Tensor:
     """One opaque operation, as the Triton kernel is."""
-    assert all(tensor.is_contiguous() for tensor in (keys, values, queries[0], *rows))
-    return attend_eagerly(queries, keys, values, Rows(*rows))
+    assert all(tensor.is_contiguous() for tensor in (*cache, *rows) if tensor is not None)
+    return attend_eagerly(queries, LayerCache(Pages(*cache[:2]), Pages(*cache[2:])), Rows(*rows))
 
 
-def _attend(queries: Tensor, keys: Tensor, values: Tensor, rows: Rows) -> Tensor:
-    return _kernel(queries, keys, values, list(vars(rows).values()))
+def _attend(queries: Tensor, cache: LayerCache, rows: Rows) -> Tensor:
+    return _kernel(queries, [*cache.keys, *cache.values], list(vars(rows).values()))
 
 
 class _Recorder(TorchDispatchMode):
@@ -72,22 +78,25 @@ def _record(job: Job) -> Job:
     return replay
 
 
-GRAPHED = replace(CPU, attend=_attend, capture=_record)
+GRAPHED = replace(CPU, operations=Operations(attend=_attend), capture=_record)
+ON_META = Operations(attend=lambda queries, *_: queries.clone())
 
 
-def test_replayed_and_padded_steps_give_the_eager_tokens() -> None:
+@pytest.mark.parametrize(("bits", "calls"), [(16, 6), (8, 4)])
+def test_replayed_and_padded_steps_give_the_eager_tokens(bits: CacheBits, calls: int) -> None:
     weights = tiny_weights()
     plans = [
-        random_plan(seed, 12, sampling=Sampling(), joins_at=seed, steers={4: span(9)}) for seed in range(6)
+        random_plan(seed, 12, sampling=Sampling(), joins_at=seed, steers={4: span(9)})
+        for seed in range(calls)
     ]
-    eager = play(new_engine(weights, slots=6), plans)
+    eager = play(new_engine(weights, replace(CPU, cache_bits=bits), calls), plans)
 
     # One voice comes as embeddings, as PersonaPlex's own do.
     columns = plans[3].prefix.columns
-    embeddings = Temporal(weights, attend_eagerly).embed(torch.tensor(columns[:7])).numpy()
+    embeddings = Temporal(weights, Operations()).embed(torch.tensor(columns[:7])).numpy()
     prefix = replace(plans[3].prefix, columns=(*[EMBEDDED] * 7, *columns[7:]), embeddings=embeddings)
     plans[3] = replace(plans[3], prefix=prefix)
-    graphed = play(new_engine(weights, GRAPHED, slots=6, chunk_rows=27), plans)
+    graphed = play(new_engine(weights, replace(GRAPHED, cache_bits=bits), calls, chunk_rows=27), plans)
     assert [played.frames for played in graphed] == [played.frames for played in eager]
 
 
@@ -99,13 +108,13 @@ def test_the_replayed_and_padded_codec_gives_the_eager_audio(
     for where, seed in zip([[(2, 0)], [(1, 0), (2, 1)], [(1, 1)], [(2, 2), (1, 0)]], range(4), strict=True):
         audio = list(babble(len(where), seed))
         codes = eager.encode(where, audio)
-        assert graphed.encode(where, audio) == codes
+        assert torch.equal(graphed.encode(where, audio), codes)
         np.testing.assert_allclose(graphed.decode(where, codes), eager.decode(where, codes), atol=1e-5)
 
 
 def test_the_recorder_refuses_what_a_graph_would() -> None:
     with pytest.raises(AssertionError, match="cannot be captured"):
-        Stage(lambda x: x * int(x.sum()), [(1, torch.float32)], 1, GRAPHED)
+        Stage("sum", lambda x: x * int(x.sum()), [(1, torch.float32)], 1, GRAPHED)
 
 
 def test_padding_stays_under_a_third_of_a_batch() -> None:
@@ -123,7 +132,7 @@ def test_every_stage_runs_at_full_width_in_bfloat16_away_from_the_host(mimi: Mim
         results.append((*result.shape, result.dtype))
         return job
 
-    backend = Backend(torch.device("meta"), torch.bfloat16, lambda queries, *_: queries.clone(), run_once)
+    backend = Backend(torch.device("meta"), torch.bfloat16, ON_META, run_once)
     shape = Shape(num_layers=1, depformer_num_layers=1)
     tensors = {name: torch.empty(size, device="meta") for name, size in shape.tensors().items()}
     Engine(Weights(shape, tensors), backend, Pool(1, 10), chunk_rows=1)
@@ -132,6 +141,21 @@ def test_every_stage_runs_at_full_width_in_bfloat16_away_from_the_host(mimi: Mim
         (2, 4096, torch.bfloat16),
         (1, 4096, torch.bfloat16),
         (1, 9, torch.long),
+        (1, 9, torch.long),
         (1, 1, 8, torch.long),
         (1, 1920, torch.float32),
     ]
+
+
+def test_a_step_queues_every_stage_before_it_reads_any_result(mimi: Mimi) -> None:
+    stages = []
+    backend = Backend(
+        torch.device("meta"), operations=ON_META, watch=lambda name: nullcontext(stages.append(name))
+    )
+    pipeline = Pipeline(tiny_weights(), mimi, backend, 1)
+    pipeline.join(call := Call(random_plan(0, 0).prefix, 100, 0, Sampling()))
+    call.cached = len(call.columns)
+    pipeline.hear(call, babble(1, 0)[0], Steer())
+    with pytest.raises(NotImplementedError, match="Cannot copy out of meta tensor"):
+        pipeline.step()
+    assert stages == ["encode", "temporal", "depth", "decode"]

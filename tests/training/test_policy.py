@@ -69,8 +69,8 @@ def test_the_trainers_log_probabilities_are_the_engines(example, monkeypatch, em
         example = replace(example, prefix=prefix)
     drawn, sample = {}, runner.sample
 
-    def watched(logits, temperature, top_k, uniform):
-        tokens = sample(logits, temperature, top_k, uniform)
+    def watched(logits, temperature, top_k, uniform, ranked):
+        tokens = sample(logits, temperature, top_k, uniform, ranked)
         chances = (logits / temperature[:, None]).log_softmax(1).gather(1, tokens[:, None])[:, 0]
         drawn.update(zip(uniform.tolist(), chances.tolist(), strict=True))
         return tokens
