@@ -83,4 +83,4 @@ def test_every_launch_of_the_full_size_engine_compiles(
         assert kernel.metadata.shared <= 99 * 1024
         if name == "paged_attention":
             assert "mma" in kernel.asm["ptx"]
-            assert "cp.async" in kernel.asm["ptx"], "the next page should load while this one is used"
+            assert "cp.async" in kernel.asm["ptx"], "pages should load asynchronously"

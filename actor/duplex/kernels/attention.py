@@ -18,7 +18,7 @@ _NO_SCORE = tl.constexpr(-1e30)
 """Finite, because a row may see nothing in a split's pages, and infinities do not subtract."""
 
 
-@triton.jit(do_not_specialize_on_alignment=["slots", "tiles"])  # type: ignore[untyped-decorator]
+@triton.jit(do_not_specialize_on_alignment=["positions", "slots", "tiles"])  # type: ignore[untyped-decorator]
 def paged_attention(  # type: ignore[no-untyped-def]  # Triton reads annotations as its own types.
     queries,
     keys,

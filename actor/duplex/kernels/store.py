@@ -34,7 +34,7 @@ def _write(entries, peaks, cell, head, dim, DIM: tl.constexpr):  # type: ignore[
         tl.store(entries + cell * DIM + dim, levels.to(tl.int8), mask=dim < DIM)
 
 
-@triton.jit(do_not_specialize_on_alignment=["slots"])  # type: ignore[untyped-decorator]
+@triton.jit(do_not_specialize_on_alignment=["positions", "slots"])  # type: ignore[untyped-decorator]
 def rotate_and_store(  # type: ignore[no-untyped-def]  # Triton reads annotations as its own types.
     projected,
     turn,
