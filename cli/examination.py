@@ -119,10 +119,10 @@ class Examination:
             actor.close()
         speech = soxr.resample(np.concatenate(frames), SAMPLE_RATE, ASR_RATE)
         heard = await load_recogniser(self.setup.judging.asr).transcribe(speech)
-        said = f'The {actor.name} actor said "{heard}", in {share:.0%} of real time.{room}'
+        said = f'The {actor.name} actor said "{heard}", in {share:.0%} of real time.'
         if likeness(heard, _LINE).score < 0.8:
-            return "bad", f'{said} It was told to say "{_LINE}"'
-        return ("ok", said) if share < 1 else ("weak", f"{said} It needs --lockstep.")
+            return "bad", f'{said} It was told to say "{_LINE}"{room}'
+        return ("ok", said + room) if share < 1 else ("weak", f"{said} It needs --lockstep.{room}")
 
     async def director(self) -> Finding:
         policy, began = new_policy(self.setup.llm), time.perf_counter()

@@ -18,7 +18,7 @@ from steerableplex.actor.duplex.mimi import Mimi
 from steerableplex.actor.duplex.scheduler import PAGE_POSITIONS
 from steerableplex.actor.duplex.weights import Weights
 
-_FRAMES = 50
+_FRAMES = 30
 """It reads its whole window at every step, so its first frames cost as much as its last."""
 _GPU_WARM_UP_FRAMES = 3
 """It compiles its kernels and captures its graphs in these."""

@@ -25,7 +25,7 @@ from steerableplex.errors import ModelError
 
 TARGET_CALLS, TARGET_8_BIT_CALLS, TARGET_STAGGERED_CALLS = 64, 128, 200
 FULL_CACHE_P99_MS = 60
-_TRIES, _MOSHI_TRIES = 4, 6
+_TRIES, _MOSHI_TRIES = 4, 8
 """These bound the time of the whole survey."""
 
 
@@ -122,7 +122,7 @@ class Survey:
         most = most_staggered(trials.pool.slots, trials.pool.pages, positions, frames)
         return self._held(trials, 8, trials.staggered, most, TARGET_STAGGERED_CALLS, REAL_TIME_MS)
 
-    def _moshi(self) -> Moshi:
+    def _moshi(self) -> Moshi | None:
         loop = Baseline(self._workload, self._weights, self._mimi, self._backend)
         context = self._workload.shape.context
 
@@ -132,7 +132,11 @@ class Survey:
                 lambda n: self._note(loop.measure(window, n)), most, 0, REAL_TIME_MS, _MOSHI_TRIES
             )
 
-        return Moshi(self._note(loop.measure(context, 1)), held(context), held(self._workload.positions))
+        try:
+            return Moshi(self._note(loop.measure(context, 1)), held(context), held(self._workload.positions))
+        except RuntimeError as error:
+            self._progress(f"moshi's loop failed, so its rows are left empty: {error}")
+            return None
 
     def _trials(self, bits: CacheBits, mean_positions: int) -> Trials:
         """Mimi keeps state for each slot, so there are hardly more slots than the cache can serve."""

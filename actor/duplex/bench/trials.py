@@ -17,7 +17,7 @@ from steerableplex.actor.duplex.call import Call, Steer
 from steerableplex.actor.duplex.columns import MODEL_FRAME_S
 from steerableplex.actor.duplex.mimi import Mimi
 from steerableplex.actor.duplex.pipeline import Pipeline, Reply
-from steerableplex.actor.duplex.scheduler import Pool
+from steerableplex.actor.duplex.scheduler import Place, Pool
 from steerableplex.actor.duplex.settings import DuplexSettings
 from steerableplex.actor.duplex.thread import EngineThread
 from steerableplex.actor.duplex.weights import Weights
@@ -55,7 +55,7 @@ def most_staggered(slots: int, pages: int, positions: int, frames: int) -> int:
 
     def admits(count: int) -> bool:
         now_s = 0.0
-        pool, places = Pool(count, pages, lambda: now_s), []
+        pool, places = Pool(count, pages, lambda: now_s), list[Place]()
         for number in range(2 * count):
             now_s = number * frames / count * MODEL_FRAME_S
             if number >= count:

@@ -62,7 +62,7 @@ class Workload:
         return Steer(Manifest(format=1).span(self._text(tokens)))
 
     def audio(self, calls: int) -> NDArray[np.float32]:
-        return self._random.standard_normal((calls, MODEL_FRAME_SAMPLES), np.float32) / 10
+        return self._random.standard_normal((calls, MODEL_FRAME_SAMPLES), np.float32) / np.float32(10)
 
     def _phase(self, seat: int) -> int:
         """Spread over the period, however many seats there are."""

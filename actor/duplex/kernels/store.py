@@ -13,7 +13,7 @@ _LEVELS = tl.constexpr(float(LEVELS))
 _LEAST_PEAK, _GREATEST_PEAK = tl.constexpr(LEAST_PEAK), tl.constexpr(GREATEST_PEAK)
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit
 def _rotated(head, cos, sin, dim, inside):  # type: ignore[no-untyped-def]
     own = tl.load(head + dim, mask=inside, other=0.0).to(tl.float32)
     partner = tl.load(head + (dim ^ 1), mask=inside, other=0.0).to(tl.float32)
