@@ -20,7 +20,7 @@ install: $(BIN)/uv
 	$(INSTALL) .
 
 install-dev: $(BIN)/uv
-	$(INSTALL) '.[train,parakeet,bench,dev]'
+	$(INSTALL) '.[train,parakeet,bench,ray,dev]'
 
 constraints: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \

@@ -88,6 +88,7 @@ def run(
     junit: Path | None = None,
     csv: Path | None = None,
     html: Path | None = None,
+    ray: str | None = None,
     port: Port | None = None,
     line: LineFlags = LineFlags(),
     llm: Llm = Llm(),
@@ -110,6 +111,7 @@ def run(
         Calls for each scenario.
     concurrency
         Calls at once. By default what this machine holds in real time: one for every two cores.
+        With --ray, over the whole cluster.
     retries
         How often an invalid call is placed again.
     resume
@@ -122,6 +124,8 @@ def run(
         Write one row for each call to this file.
     html
         Write the report to this file.
+    ray
+        Spread the calls over the Ray cluster whose head is at this HOST:PORT.
     port
         Take instructions for the live calls on this local port.
     """
@@ -129,9 +133,14 @@ def run(
         raise InputError("Give either scenarios or --replay CALL.")
     if not dialling.agent:
         raise InputError("Give the agent's address, such as --agent ws://localhost:8765.")
+    if ray and port is not None:
+        raise InputError(
+            "--port steers the calls of this process, and with --ray it holds none. Leave one out."
+        )
     loaded = list(by_name(load_scenarios(scenarios)).values())
 
     from steerableplex.actor.cascade.actor import CascadeActor
+    from steerableplex.cli.cluster.spreading import Cluster
     from steerableplex.cli.placing import Placing, target_of
     from steerableplex.cli.process import calls_in_real_time
     from steerableplex.cli.replay import Script, load_replay
@@ -153,7 +162,7 @@ def run(
         concurrency=concurrency or calls_in_real_time(),
         settings=setup.models,
     )
-    placing = Placing(setup, plan, out, resume, port)
+    placing = Placing(setup, plan, out, resume, port, cluster=Cluster(ray, concurrency) if ray else None)
     if stored:
         placing = replace(placing, actor=CascadeActor(stored.voice, None), policy=Script)
     calls = placing.place()

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,10 +13,12 @@ from steerableplex.actor.interface import Actor
 from steerableplex.agent.phone import Phone
 from steerableplex.agent.service import answering
 from steerableplex.cli import console
+from steerableplex.cli.cluster.spreading import Cluster
+from steerableplex.cli.cluster.worker import Job
 from steerableplex.cli.options import Dialling
 from steerableplex.cli.process import run_until_stopped
 from steerableplex.cli.rig import Rig, Setup, load_rig, new_policy, running
-from steerableplex.cli.suite import Plan, Suite, stored_run
+from steerableplex.cli.suite import Placer, Plan, RigPlacer, Suite, stored_run
 from steerableplex.cli.summary import print_summary
 from steerableplex.director.policy import Policy
 from steerableplex.evaluation.suite import Scored
@@ -58,21 +60,64 @@ class Placing:
     """Show only the progress, and leave standard output to the caller."""
     stand_in: Callable[[Phone], Awaitable[None]] | None = None
     """An agent to serve in this process, and to call in place of the target's address."""
+    cluster: Cluster | None = None
+    """Hold the calls there, and not in this process."""
 
     def place(self) -> list[Scored]:
         plan = self.plan
         for scenario in plan.scenarios:
             self.setup.admit(scenario, plan.target.protocol)
         stored = stored_run(self.out, plan) if self.resume else []
+        if self.cluster:
+            return run_until_stopped(self._place(partial(self._on_cluster, self.cluster), stored))
         if not self.quiet:
             console.err.print("Loading models. The first run downloads them.", style="dim")
         rig = load_rig(self.setup, self.out, plan.concurrency, self.steer_port is not None, self.actor)
         for scenario in plan.scenarios:
             rig.switchboard.check(scenario)
-        return run_until_stopped(self._place(rig, stored))
+        return run_until_stopped(self._place(partial(self._here, rig), stored))
 
-    async def _place(self, rig: Rig, stored: Sequence[tuple[Path, Started]]) -> list[Scored]:
-        total = len(self.plan.scenarios) * self.plan.repeat
+    @property
+    def _total(self) -> int:
+        return len(self.plan.scenarios) * self.plan.repeat
+
+    @property
+    def _policy(self) -> Callable[[], Policy]:
+        return self.policy or partial(new_policy, self.setup.llm)
+
+    @contextlib.asynccontextmanager
+    async def _here(self, rig: Rig, printer: console.Printer) -> AsyncIterator[tuple[Plan, Placer]]:
+        if self._total == 1 and not self.quiet:
+            rig.switchboard.watchers.append(printer.event)
+        async with contextlib.AsyncExitStack() as stack:
+            plan = self.plan
+            if self.stand_in:
+                listening = bind("127.0.0.1", 0)
+                await stack.enter_async_context(answering(self.stand_in, listening))
+                plan = replace(plan, target=replace(plan.target, url=f"ws://{address_of(listening)}"))
+            if self.steer_port is not None:
+                listening = stack.enter_context(bind("127.0.0.1", self.steer_port))
+                await stack.enter_async_context(
+                    serving(steering_api(lambda: rig.switchboard, Access()), listening)
+                )
+                printer(f"Steer the calls at http://{address_of(listening)}/v1/calls")
+            await stack.enter_async_context(running(rig, self.setup.directing, self._policy, printer))
+            yield plan, RigPlacer(plan, rig)
+
+    @contextlib.asynccontextmanager
+    async def _on_cluster(
+        self, cluster: Cluster, printer: console.Printer
+    ) -> AsyncIterator[tuple[Plan, Placer]]:
+        job = Job(self.setup, self.plan, self._policy, self.actor)
+        async with cluster.working(job, self.out, printer) as pool:
+            yield replace(self.plan, concurrency=cluster.concurrency or pool.places), pool
+
+    async def _place(
+        self,
+        venue: Callable[[console.Printer], contextlib.AbstractAsyncContextManager[tuple[Plan, Placer]]],
+        stored: Sequence[tuple[Path, Started]],
+    ) -> list[Scored]:
+        total = self._total
         columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn()
         screen = console.err if self.quiet else console.out
         progress = Progress(
@@ -97,25 +142,11 @@ class Placing:
             if not is_last and not self.quiet:
                 printer("Trying that call again.")
 
-        if total == 1 and not self.quiet:
-            rig.switchboard.watchers.append(printer.event)
         async with contextlib.AsyncExitStack() as stack:
-            plan = self.plan
-            if self.stand_in:
-                listening = bind("127.0.0.1", 0)
-                await stack.enter_async_context(answering(self.stand_in, listening))
-                plan = replace(plan, target=replace(plan.target, url=f"ws://{address_of(listening)}"))
-            suite = Suite(plan, rig, finished)
             stack.enter_context(progress)
             stack.enter_context(printer.running())
-            policy = self.policy or partial(new_policy, self.setup.llm)
-            if self.steer_port is not None:
-                listening = stack.enter_context(bind("127.0.0.1", self.steer_port))
-                await stack.enter_async_context(
-                    serving(steering_api(lambda: rig.switchboard, Access()), listening)
-                )
-                printer(f"Steer the calls at http://{address_of(listening)}/v1/calls")
-            await stack.enter_async_context(running(rig, self.setup.directing, policy, printer))
+            plan, placer = await stack.enter_async_context(venue(printer))
+            suite = Suite(plan, placer, finished)
             await suite.resume(stored)
             try:
                 await suite.run()

@@ -8,11 +8,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Protocol
 
 from steerableplex.cli.rig import Rig
 from steerableplex.errors import BusyError, InputError
 from steerableplex.evaluation.result import Result
-from steerableplex.evaluation.suite import Scored, last_tries
+from steerableplex.evaluation.suite import Scored, last_tries, try_number
 from steerableplex.events import Started, Trial
 from steerableplex.folder import EVENTS, RESULT, read_log, read_start
 from steerableplex.scenario import Scenario
@@ -43,10 +44,38 @@ class Plan:
         return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:16]
 
 
+class Placer(Protocol):
+    """Where a plan's calls are held."""
+
+    async def place(self, trial: Trial, seed: int) -> Scored:
+        """Hold one call and judge it. Raises `BusyError`, and leaves no folder, if there is no room."""
+
+    async def conclude(self, folder: Path) -> Result:
+        """Judge a call that an earlier run left without a result."""
+
+
+@dataclass(frozen=True)
+class RigPlacer:
+    plan: Plan
+    rig: Rig
+
+    async def hold(self, trial: Trial, seed: int) -> Path:
+        plan = self.plan
+        booking = plan.target.book(plan.scenarios[trial.position], seed, plan.sampling, trial)
+        return await self.rig.switchboard.hold(booking)
+
+    async def place(self, trial: Trial, seed: int) -> Scored:
+        folder = await self.hold(trial, seed)
+        return Scored(folder, await self.rig.conclude(folder))
+
+    async def conclude(self, folder: Path) -> Result:
+        return await self.rig.conclude(folder, fresh=False)
+
+
 class Suite:
-    def __init__(self, plan: Plan, rig: Rig, finished: Callable[[Scored, bool], None]) -> None:
+    def __init__(self, plan: Plan, placer: Placer, finished: Callable[[Scored, bool], None]) -> None:
         """`finished` gets each try, and whether it is the last of its call."""
-        self._plan, self._rig, self._finished = plan, rig, finished
+        self._plan, self._placer, self._finished = plan, placer, finished
         self._digest = plan.digest
         self._id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         self._tries: dict[tuple[int, int], list[Scored]] = {}
@@ -66,9 +95,7 @@ class Suite:
             if not end or end.reason == STOPPED:
                 self._stopped.add(folder)
             result = (
-                Result.read(folder)
-                if (folder / RESULT).is_file()
-                else await self._rig.conclude(folder, fresh=False)
+                Result.read(folder) if (folder / RESULT).is_file() else await self._placer.conclude(folder)
             )
             self._tries.setdefault((start.trial.position, start.trial.repeat), []).append(
                 Scored(folder, result)
@@ -111,21 +138,17 @@ class Suite:
         while True:
             self._live += 1
             try:
-                folder = await self._rig.switchboard.hold(
-                    plan.target.book(plan.scenarios[position], seed, plan.sampling, trial)
-                )
-                break
+                return await self._placer.place(trial, seed)
             except BusyError:
                 if self._live == 1:  # No call of ours will make room.
                     raise
             finally:
                 self._live -= 1
             await asyncio.sleep(_BUSY_RETRY_S)
-        return Scored(folder, await self._rig.conclude(folder))
 
 
 def stored_run(out: Path, plan: Plan) -> list[tuple[Path, Started]]:
-    """The calls of the latest run of this plan under the folder, oldest first."""
+    """The calls of the latest run of this plan under the folder, with each call's tries in order."""
     starts = [(path.parent, start) for path in out.glob(f"*/{EVENTS}") if (start := read_start(path.parent))]
     ours = sorted(
         ((folder, start) for folder, start in starts if start.trial and start.trial.plan == plan.digest),
@@ -137,8 +160,9 @@ def stored_run(out: Path, plan: Plan) -> list[tuple[Path, Started]]:
             "Leave --resume out to start afresh."
         )
     latest = ours[-1][1].trial if ours else None
-    return [
+    run = [
         (folder, start)
         for folder, start in ours
         if start.trial and latest and start.trial.suite == latest.suite
     ]
+    return sorted(run, key=lambda stored: try_number(stored[1].trial))

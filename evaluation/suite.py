@@ -9,6 +9,7 @@ from typing import Self
 
 from steerableplex.errors import InputError
 from steerableplex.evaluation.result import Outcome, Result
+from steerableplex.events import Trial
 from steerableplex.folder import EVENTS, RESULT
 
 _Z_95 = 1.959964
@@ -44,11 +45,18 @@ def load_calls(root: Path) -> list[Scored]:
     return calls
 
 
+def try_number(trial: Trial | None) -> int:
+    """Orders a call's tries. Their times cannot: on a cluster they come from different clocks."""
+    return trial.attempt if trial else 0
+
+
 def last_tries(calls: Iterable[Scored]) -> list[Scored]:
     tries: dict[object, list[Scored]] = defaultdict(list)
     for call in sorted(calls, key=lambda call: call.result.started_at):
         trial = call.result.trial
         tries[(trial.suite, trial.position, trial.repeat) if trial else call.folder].append(call)
+    for group in tries.values():
+        group.sort(key=lambda call: try_number(call.result.trial))
     return [Scored(last.folder, last.result, tuple(earlier)) for *earlier, last in tries.values()]
 
 
