@@ -51,7 +51,7 @@ async function refresh() {
   byId("allowed").textContent = status.agents ? `This server may dial: ${status.agents.join(", ") || "no host, until --allow-agent lists one"}` : "";
   if (status.agents?.length) setup.agent.placeholder = `ws://${status.agents[0]}`;
   const wasLocked = !byId("locked").hidden;
-  setPhase(status.phase === "ready" && !status.free_places ? "full" : status.phase);
+  setPhase(status.phase === "ready" && !status.free_places && !status.replica ? "full" : status.phase);
   if (wasLocked) await route();
   if (byId("home").hidden) return;
   const [live, past] = await Promise.all([status.actor ? api.json("v1/calls") : [], api.json("v1/results")]);

@@ -24,12 +24,12 @@ MAX_START_CHARACTERS = 1_000_000
 _AGENT = "dialled in"
 
 
-async def book_native(front: Front, socket: Answered) -> Booking:
+async def book_native(front: Front, socket: Answered, replica: str | None) -> Booking:
     start = await _read_start(socket)
     scenario = await front.choose(start.scenario, start.voice, "native")
     opening = Opening(
         type="started",
-        call_id=new_call_id(scenario.name),
+        call_id=new_call_id(scenario.name, replica),
         scenario=scenario.name,
         sample_rate=start.sample_rate,
         lockstep=start.lockstep,
@@ -72,7 +72,9 @@ class _MoshiQuery(BaseModel):
     max_seconds: float = 180
 
 
-async def book_moshi(front: Front, socket: Answered, parameters: Mapping[str, str]) -> Booking:
+async def book_moshi(
+    front: Front, socket: Answered, parameters: Mapping[str, str], replica: str | None
+) -> Booking:
     try:
         query = _MoshiQuery.model_validate({key: value for key, value in parameters.items() if value})
         sampling = Sampling(**query.model_dump(include=set(Sampling.model_fields), exclude_none=True))
@@ -87,4 +89,5 @@ async def book_moshi(front: Front, socket: Answered, parameters: Mapping[str, st
     wanted = query.scenario or (free if improvises else next(iter(front.desk.scenarios)))
     scenario = await front.choose(wanted, None, "moshi")
     seed = new_seed() if query.seed < 0 else query.seed
-    return Booking(new_call_id(scenario.name), scenario, seed, MoshiHost(), socket.itself, _AGENT, sampling)
+    call_id = new_call_id(scenario.name, replica)
+    return Booking(call_id, scenario, seed, MoshiHost(), socket.itself, _AGENT, sampling)

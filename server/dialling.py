@@ -57,8 +57,15 @@ class Target:
             (self.address, url.path, self.protocol, choices, self.session, self.sample_rate, self.lockstep)
         )
 
-    def book(self, scenario: Scenario, seed: int, sampling: Sampling, trial: Trial | None = None) -> Booking:
-        call_id = new_call_id(scenario.name)
+    def book(
+        self,
+        scenario: Scenario,
+        seed: int,
+        sampling: Sampling,
+        trial: Trial | None = None,
+        replica: str | None = None,
+    ) -> Booking:
+        call_id = new_call_id(scenario.name, replica)
         return Booking(
             call_id=call_id,
             scenario=scenario,

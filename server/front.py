@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -11,10 +11,13 @@ from pydantic import BaseModel
 
 from steerableplex.errors import BusyError, InputError
 from steerableplex.scenario import Scenario
+from steerableplex.server import telemetry
 from steerableplex.server.switchboard import Booking, Switchboard
 from steerableplex.validation import suggest
 
 Phase = Literal["loading", "no_director", "ready", "draining"]
+Reservation = asyncio.Future[None]
+"""A place that is kept for a client, and done once it is taken or given up."""
 
 _NOT_READY: dict[Phase, str] = {
     "loading": "The server is still loading its models.",
@@ -47,6 +50,7 @@ class Front:
         self._parts: tuple[Switchboard, Desk] | None = None
         self._draining = False
         self._jobs: dict[str, asyncio.Task[BaseModel]] = {}
+        self._reserved: set[Reservation] = set()
 
     @property
     def phase(self) -> Phase:
@@ -73,9 +77,27 @@ class Front:
         if self.phase != "ready":
             raise BusyError(_NOT_READY[self.phase])
 
+    @contextlib.contextmanager
+    def reserving(self) -> Iterator[Reservation]:
+        """Keep a place for a client that has yet to say what it wants, even if draining begins meanwhile."""
+        self.require_ready()
+        if self.switchboard.free_places <= len(self._reserved):
+            telemetry.REFUSED_CALLS.inc()
+            raise BusyError("The server is full.")
+        reservation = asyncio.get_running_loop().create_future()
+        self._reserved.add(reservation)
+        try:
+            yield reservation
+        finally:
+            self._release(reservation)
+
+    def _release(self, reservation: Reservation | None) -> None:
+        if reservation in self._reserved:
+            self._reserved.remove(reservation)
+            reservation.set_result(None)
+
     async def choose(self, wanted: Scenario | str, voice: str | None, protocol: str) -> Scenario:
         """The scenario that a client asked for. One that it wrote may reach nothing but the call."""
-        self.require_ready()
         scenario = self.desk.named(wanted) if isinstance(wanted, str) else wanted
         if isinstance(wanted, Scenario):
             voice = voice or wanted.voice
@@ -90,12 +112,17 @@ class Front:
         return scenario
 
     def take(
-        self, booking: Booking, hang_up: Callable[[], Awaitable[None]] | None = None
+        self,
+        booking: Booking,
+        hang_up: Callable[[], Awaitable[None]] | None = None,
+        reservation: Reservation | None = None,
     ) -> asyncio.Task[BaseModel]:
         """Hold and judge a call, whether or not anybody waits for its result."""
-        self.require_ready()
+        if reservation not in self._reserved:
+            self.require_ready()
 
         async def hold() -> BaseModel:
+            self._release(reservation)
             folder = await self.switchboard.hold(booking)
             if hang_up:
                 await hang_up()
@@ -123,7 +150,12 @@ class Front:
         self._draining = True
         try:
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self.idle(), within_s)
+                async with asyncio.timeout(within_s):
+                    while self._reserved:
+                        await asyncio.wait(self._reserved)
+                    await self.idle()
+            for reservation in list(self._reserved):
+                self._release(reservation)
             for call in self._parts[0].calls.values() if self._parts else ():
                 call.end("error", "The server shut down before the call ended.")
             await self.idle()

@@ -4,7 +4,7 @@ import asyncio
 from importlib.resources import files
 from pathlib import Path
 
-from fastapi import FastAPI, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -14,6 +14,7 @@ from steerableplex import __version__
 from steerableplex.scenario import Scenario
 from steerableplex.scenario_file import parse_scenario, to_yaml
 from steerableplex.server.front import Front, Phase
+from steerableplex.server.replica import replica_name
 from steerableplex.speech import Value
 
 MAX_SCENARIO_CHARACTERS = 100_000
@@ -28,6 +29,7 @@ class Status(Value):
     actor: str | None = None
     voices: list[str] = []
     free_places: int = 0
+    replica: str | None = Field(default=None, description="Its name behind a proxy. Others may have room.")
     agents: list[str] | None = Field(description="The hosts that may be dialled. Null allows any.")
 
 
@@ -60,13 +62,18 @@ def add_page(app: FastAPI, front: Front) -> None:
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
     @app.get("/v1/status")
-    async def status() -> Status:
+    async def status(request: Request) -> Status:
         agents = None if front.agents is None else list(front.agents)
         if not front.loaded:
             return Status(phase=front.phase, agents=agents)
         actor, free = front.switchboard.actor, front.switchboard.free_places
         return Status(
-            phase=front.phase, actor=actor.name, voices=list(actor.voices), free_places=free, agents=agents
+            phase=front.phase,
+            actor=actor.name,
+            voices=list(actor.voices),
+            free_places=free,
+            replica=replica_name(request),
+            agents=agents,
         )
 
     @app.get("/v1/scenarios")

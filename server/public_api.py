@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from urllib.parse import urlsplit
 
-from fastapi import FastAPI, HTTPException, WebSocket
+from fastapi import FastAPI, HTTPException, Request, WebSocket
 from pydantic import Field
 
 from steerableplex.addresses import require_url
@@ -22,6 +22,7 @@ from steerableplex.server.front import Front
 from steerableplex.server.guard import Access
 from steerableplex.server.page_api import add_page
 from steerableplex.server.protocols import ProtocolName, moshi
+from steerableplex.server.replica import Arrival, arriving
 from steerableplex.server.sockets import Answered, Closed
 from steerableplex.server.switchboard import Switchboard, new_seed
 from steerableplex.server.web import live_call, new_app
@@ -80,7 +81,7 @@ def public_api(front: Front, access: Access) -> FastAPI:
     add_archive(app, front)
 
     @app.post("/v1/calls", status_code=201)
-    async def dial(request: Dial) -> Placed:
+    async def dial(request: Dial, http: Request) -> Placed:
         """Call an agent. Watch the call at the WebSocket `/v1/calls/{call_id}/watch`."""
         require_url('"agent"', request.agent, ("ws", "wss"), "ws://localhost:8765")
         address = urlsplit(request.agent)
@@ -91,11 +92,17 @@ def public_api(front: Front, access: Access) -> FastAPI:
             raise HTTPException(
                 403, "This server may not dial that host. The operator lists hosts with --allow-agent."
             )
+        with arriving(front, http) as arrival:
+            return await place(request, arrival)
+
+    async def place(request: Dial, arrival: Arrival) -> Placed:
         scenario = await front.choose(request.scenario, request.voice, request.protocol)
         headers = {"Authorization": f"Bearer {request.token}"} if request.token else {}
         seed = new_seed() if request.seed is None else request.seed
-        booking = Target(request.agent, request.protocol, headers).book(scenario, seed, Sampling())
-        job = front.take(booking)
+        booking = Target(request.agent, request.protocol, headers).book(
+            scenario, seed, Sampling(), replica=arrival.replica
+        )
+        job = front.take(booking, reservation=arrival.reservation)
         while not job.done() and booking.call_id not in front.switchboard.feeds:
             await asyncio.wait([job], timeout=0.02)
         if job.done():
@@ -118,11 +125,16 @@ def public_api(front: Front, access: Access) -> FastAPI:
 
     @app.websocket("/v1/call")
     async def answer_native(websocket: WebSocket) -> None:
+        with arriving(front, websocket) as arrival:
+            await hold_native(websocket, arrival)
+
+    async def hold_native(websocket: WebSocket, arrival: Arrival) -> None:
         await websocket.accept()
         socket, code = Answered(websocket), 1000
         with contextlib.suppress(Closed):
             try:
-                result = await asyncio.shield(front.take(await book_native(front, socket)))
+                booking = await book_native(front, socket, arrival.replica)
+                result = await asyncio.shield(front.take(booking, reservation=arrival.reservation))
                 await socket.send(json.dumps({"type": "result", **result.model_dump(mode="json")}))
             except SteerablePlexError as error:
                 code = await _refuse(socket, error)
@@ -130,11 +142,15 @@ def public_api(front: Front, access: Access) -> FastAPI:
 
     @app.websocket("/api/chat")
     async def answer_moshi(websocket: WebSocket) -> None:
+        with arriving(front, websocket) as arrival:
+            await hold_moshi(websocket, arrival)
+
+    async def hold_moshi(websocket: WebSocket, arrival: Arrival) -> None:
         await websocket.accept()
         socket = Answered(websocket)
         try:
-            booking = await book_moshi(front, socket, websocket.query_params)
-            await asyncio.shield(front.take(booking, partial(socket.hang_up, 1000)))
+            booking = await book_moshi(front, socket, websocket.query_params, arrival.replica)
+            await asyncio.shield(front.take(booking, partial(socket.hang_up, 1000), arrival.reservation))
         except SteerablePlexError as error:
             with contextlib.suppress(Closed):
                 await socket.send(moshi.ERROR + str(error).encode())
