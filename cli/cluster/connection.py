@@ -108,6 +108,14 @@ async def connected(address: str) -> AsyncIterator[RayConnection]:
         await asyncio.to_thread(connection.close)
 
 
+def _is_foreign(peer: socket.socket) -> bool:
+    """A head speaks HTTP/2, or TLS. A web server or Redis answers in text. Silence proves nothing."""
+    with contextlib.suppress(OSError):
+        peer.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n")
+        return peer.recv(1) >= b" "
+    return False
+
+
 def _check_before_ray(address: str) -> None:
     """Ray itself would retry these failures for minutes."""
     url = urlsplit(f"tcp://{address}") if is_url(f"tcp://{address}", ("tcp",)) else None
@@ -119,12 +127,18 @@ def _check_before_ray(address: str) -> None:
     if not find_spec("ray"):
         raise InputError('--ray needs its extra. Install it: pip install ".[ray]"')
     try:
-        socket.create_connection((url.hostname, url.port), _ANSWER_WITHIN_S).close()
+        with socket.create_connection((url.hostname, url.port), _ANSWER_WITHIN_S) as head:
+            is_foreign = _is_foreign(head)
     except OSError as error:
         raise SteerablePlexError(
             f"Cannot reach a Ray cluster at {address}: {error.strerror or error}. "
             "Check the address, or start one with `ray start --head`."
         ) from error
+    if is_foreign:
+        raise SteerablePlexError(
+            f"What answers at {address} is not a Ray head. Give the port that `ray start --head` printed, "
+            "which is not the dashboard's."
+        )
     if not any(process.info["name"] == "raylet" for process in psutil.process_iter(["name"])):
         raise SteerablePlexError(
             "This machine is not a node of a Ray cluster. Run the command on one, or join without taking "

@@ -211,6 +211,16 @@ async def test_what_cannot_work_is_refused_with_its_cause(tmp_path, address, wan
     assert (raised, cause in message) == (kind, True), message
 
 
+async def test_the_port_of_a_web_server_is_refused(tmp_path):
+    async def answer(reader, writer):
+        await reader.read(100)
+        writer.write(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+        writer.close()
+
+    async with await asyncio.start_server(answer, "127.0.0.1", port := free_port()):
+        assert "is not a Ray head" in (await refusal(f"127.0.0.1:{port}", job(), tmp_path))[1]
+
+
 async def test_a_missing_extra_is_named(monkeypatch, tmp_path):
     monkeypatch.setattr(connection, "find_spec", lambda name: None)
     raised, message = await refusal(f"127.0.0.1:{free_port()}", job(), tmp_path)
