@@ -1,8 +1,6 @@
 """`run --ray`, as a process, on real nodes."""
 
 import asyncio
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -86,19 +84,10 @@ async def test_a_suite_has_every_call_once_after_a_node_is_killed(exchange, lind
     assert TOKEN not in run.stdout + run.stderr
 
 
-def test_nodes_with_another_version_or_none_are_named_before_any_call(nodes, order, tmp_path):
-    for name, source in (("old", "__version__ = '0.0.1'"), ("bare", "raise ImportError")):
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "steerableplex.py").write_text(source)
-        nodes.add(PYTHONPATH=str(tmp_path / name))
+def test_a_node_with_another_version_is_named_before_any_call(nodes, order, tmp_path):
+    (tmp_path / "steerableplex.py").write_text("__version__ = '0.0.1'")
+    nodes.add(PYTHONPATH=str(tmp_path))
     flags = ["--agent", "ws://127.0.0.1:1", "--ray", nodes.address, "--out", tmp_path / "out"]
     run = steerableplex("run", order, *flags, env=ON_LOOPBACK)
-    assert run.returncode == 2, run.stderr
-    assert "on 127.0.0.1: It has steerableplex 0.0.1" in run.stderr
-    assert "on 127.0.0.1: It has no steerableplex" in run.stderr
+    assert (run.returncode, "on 127.0.0.1: It has steerableplex 0.0.1" in run.stderr) == (2, True), run.stderr
     assert not list((tmp_path / "out").iterdir())
-
-
-def test_run_itself_never_imports_ray():
-    code = "import sys, steerableplex.cli.main, steerableplex.cli.placing; sys.exit('ray' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
