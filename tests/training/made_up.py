@@ -52,7 +52,7 @@ def write_recipe(folder, model, **sections):
 def metrics(folder, split="train"):
     rows = map(json.loads, (folder / "metrics.jsonl").read_text().splitlines())
     return [
-        {key: value for key, value in row.items() if key != "seconds"}
+        {key: value for key, value in row.items() if key not in ("seconds", "split")}
         for row in rows
         if row["split"] == split
     ]
