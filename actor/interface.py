@@ -58,6 +58,10 @@ class Actor(Protocol):
     @property
     def cache_pages_in_use(self) -> int: ...
 
+    @property
+    def failure(self) -> str | None:
+        """Why it can hold no more calls, if it cannot."""
+
     def check(self, scenario: Scenario) -> None:
         """Raise `InputError` if this actor cannot play the scenario."""
 

@@ -15,6 +15,7 @@ class Playback:
     name = "playback"
     voices = ()
     cache_pages_in_use = 0
+    failure = None
 
     def __init__(self, recording: Callable[[str], Audio]) -> None:
         """`recording` gives the audio for a scenario's name."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import selectors
 import socket
 import time
 from multiprocessing.connection import Connection
@@ -10,6 +11,17 @@ import numpy as np
 from websockets.asyncio.server import ServerConnection, serve
 
 from steerableplex.audio import FRAME_S
+
+_POLL_S = 0.002
+
+
+class _Polling(selectors.DefaultSelector):
+    """If each frame woke this process, the sender would pay for that, as it does not for a remote agent."""
+
+    def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+        if timeout != 0:
+            time.sleep(_POLL_S)
+        return super().select(0)
 
 
 def answer_calls(listening: socket.socket, turn: list[bytes], reports: Connection) -> None:
@@ -34,4 +46,5 @@ def answer_calls(listening: socket.socket, turn: list[bytes], reports: Connectio
             reports.send(None)
             await asyncio.to_thread(reports.poll, None)
 
-    asyncio.run(run())
+    with asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(_Polling())) as runner:
+        runner.run(run())

@@ -144,14 +144,25 @@ async def _hold(
         )
 
     # Read meanwhile, or the agent would wait on a full pipe.
-    reading = asyncio.get_running_loop().run_in_executor(None, lambda: [reports.recv() for _ in range(count)])
-    began_s = time.process_time()
-    folders = await asyncio.gather(*map(call, range(count)))
-    spent_s, logs = time.process_time() - began_s, [read_log(folder) for folder in folders]
-    if broken := next((log.end for log in logs if log.end and log.end.cause == "error"), None):
-        reports.close()
-        raise SteerablePlexError(f"With {count} calls, one ended early: {broken.reason}")
-    late_ms = np.concatenate(await reading)
+    received: list[Audio] = []
+
+    async def receive() -> None:
+        while len(received) < count:
+            if reports.poll():
+                received.append(reports.recv())
+            else:
+                await asyncio.sleep(0.1)
+
+    reading, began_s = asyncio.create_task(receive()), time.process_time()
+    try:
+        folders = await asyncio.gather(*map(call, range(count)))
+        spent_s, logs = time.process_time() - began_s, [read_log(folder) for folder in folders]
+        if broken := next((log.end for log in logs if log.end and log.end.cause == "error"), None):
+            raise SteerablePlexError(f"With {count} calls, one ended early: {broken.reason}")
+        await reading
+    finally:
+        reading.cancel()
+    late_ms = np.concatenate(received)
     median_ms, p99_ms, worst_ms = np.percentile(late_ms, [50, 99, 100]).round(1).tolist()
     return {
         "median_late_ms": median_ms,

@@ -159,7 +159,7 @@ def run(
         sampling=casting.sampling,
         repeat=repeat,
         retries=retries,
-        concurrency=concurrency or calls_in_real_time(),
+        concurrency=concurrency or duplex.max_calls or calls_in_real_time(),
         settings=setup.models,
     )
     placing = Placing(setup, plan, out, resume, port, cluster=Cluster(ray, concurrency) if ray else None)

@@ -1,5 +1,6 @@
 const POLL_MS = 2000;
 const PHASES = {
+  broken: ["failed", "broken", "The actor has failed. Restart the server."],
   ready: ["passed", "ready", ""],
   full: ["invalid", "full", "The server is full. A call can start as soon as another ends."],
   loading: ["invalid", "loading", "The server is loading its models. The first start downloads about 2 GB."],

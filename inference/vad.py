@@ -37,13 +37,17 @@ class Vad:
 
     def __init__(self) -> None:
         self._session = _session()
-        self._unread = silence(_CONTEXT_SAMPLES)
+        self._raw, self._unread = silence(0), silence(_CONTEXT_SAMPLES)
         self._h = self._c = np.zeros((1, 1, 128), np.float32)
         self._bass = Filter(_BASS)
         self._speech = False
 
     def __call__(self, audio: Audio) -> list[bool]:
         """Whether there is speech in each 32 ms window that this 16 kHz audio completes."""
+        self._raw = np.concatenate([self._raw, audio])
+        if len(self._unread) + len(self._raw) < _CONTEXT_SAMPLES + WINDOW_SAMPLES:
+            return []
+        audio, self._raw = self._raw, silence(0)
         # Silero misses much of a voice whose pitch a telephone has filtered out. Rectifying brings it back.
         self._unread = np.concatenate([self._unread, audio + _BASS_GAIN * self._bass(np.abs(audio))])
         verdicts = []

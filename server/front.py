@@ -15,11 +15,12 @@ from steerableplex.server import telemetry
 from steerableplex.server.switchboard import Booking, Switchboard
 from steerableplex.validation import suggest
 
-Phase = Literal["loading", "no_director", "ready", "draining"]
+Phase = Literal["loading", "no_director", "broken", "ready", "draining"]
 Reservation = asyncio.Future[None]
 """A place that is kept for a client, and done once it is taken or given up."""
 
 _NOT_READY: dict[Phase, str] = {
+    "broken": "The server's actor has failed, and the server must be restarted.",
     "loading": "The server is still loading its models.",
     "no_director": "No director is connected to the server.",
     "draining": "The server is shutting down.",
@@ -56,6 +57,8 @@ class Front:
     def phase(self) -> Phase:
         if self._draining or not self._parts:
             return "draining" if self._draining else "loading"
+        if self._parts[0].actor.failure:
+            return "broken"
         return "ready" if self._parts[0].has_director else "no_director"
 
     @property

@@ -51,7 +51,7 @@ def add_page(app: FastAPI, front: Front) -> None:
         """Answers while the event loop runs."""
         return {"alive": True}
 
-    @app.get("/readyz", responses={503: {"description": "Loading, without a director, or draining."}})
+    @app.get("/readyz", responses={503: {"description": "Loading, undirected, broken or draining."}})
     async def readiness() -> JSONResponse:
         """Answers 200 once the models are warm and a director is connected."""
         return JSONResponse({"phase": front.phase}, 200 if front.phase == "ready" else 503)

@@ -15,6 +15,7 @@ class CascadeActor:
     name = "cascade"
     voices = tuple(VOICES)
     cache_pages_in_use = 0
+    failure = None
 
     def __init__(self, load_voice: Callable[[str], Voice], wording: Wording | None) -> None:
         self._load_voice, self._wording = load_voice, wording

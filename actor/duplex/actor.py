@@ -55,6 +55,10 @@ class DuplexActor:
     def cache_pages_in_use(self) -> int:
         return self.engine.pages_in_use
 
+    @property
+    def failure(self) -> str | None:
+        return str(self.engine.stopped) if self.engine.stopped else None
+
     def check(self, scenario: Scenario) -> None:
         if not self.manifest and not self.wording and not all(goal.say for goal in scenario.goals):
             raise InputError(

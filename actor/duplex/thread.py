@@ -32,7 +32,7 @@ class EngineThread:
         self._pipeline = pipeline
         self._commands: SimpleQueue[tuple[Callable[[], None], Future[Any]] | None] = SimpleQueue()
         self._owed: dict[Call, deque[Future[Any]]] = {}
-        self._stopped: ModelError | None = None
+        self.stopped: ModelError | None = None
         self._stopping = threading.Lock()
         self._thread = threading.Thread(target=self._serve, name="duplex engine", daemon=True)
         self._thread.start()
@@ -61,8 +61,8 @@ class EngineThread:
 
     def _post(self, command: Callable[[], None], future: Future[Any]) -> None:
         with self._stopping:
-            if self._stopped:
-                _resolve(future, self._stopped)
+            if self.stopped:
+                _resolve(future, self.stopped)
             else:
                 self._commands.put((command, future))
 
@@ -99,7 +99,7 @@ class EngineThread:
             reason = ModelError(f"The duplex engine failed, and must be restarted: {error}")
             reason.__cause__ = error
         with self._stopping:
-            self._stopped = reason
+            self.stopped = reason
         for call in list(self._owed):
             self._drop(call, reason)
         while not self._commands.empty():

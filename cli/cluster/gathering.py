@@ -32,6 +32,8 @@ def read_piece(path: Path, offset: int) -> bytes:
 
 async def gather(parcel: Parcel, read: Callable[[str, int], Awaitable[bytes]], out: Path) -> Path:
     """`read` gives the piece of a named file that starts at an offset."""
+    if any(Path(name).name != name or name == ".." for name in (parcel.call_id, *parcel.digests)):
+        raise LostError("It sent a file's name that is a path.")
     draft, folder = out / f".{parcel.call_id}.part", out / parcel.call_id
     # Whatever holds a log is taken for a call, so the log gets its name last.
     log = f".{EVENTS}.part"

@@ -26,7 +26,7 @@ _PING_EVERY_S = 10
 class RemoteWorker:
     def __init__(self, connection: RayConnection, post: Post, out: Path) -> None:
         self._connection, self.post, self._out = connection, post, out
-        self.name = post.name
+        self.name, self.node = post.name, post.node.id
 
     async def start(self, job: Job, luggage: Luggage, max_calls: int) -> None:
         post = self.post

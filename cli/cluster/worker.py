@@ -17,7 +17,7 @@ from steerableplex.cli.cluster.luggage import Luggage, Unpacked
 from steerableplex.cli.rig import Setup, load_rig, running
 from steerableplex.cli.suite import Plan, RigPlacer
 from steerableplex.director.policy import Policy
-from steerableplex.errors import InputError, SteerablePlexError
+from steerableplex.errors import InputError, ModelError, SteerablePlexError
 from steerableplex.events import Trial
 
 logger = logging.getLogger(__name__)
@@ -80,6 +80,8 @@ class Worker:
 
     async def place(self, trial: Trial, seed: int) -> Parcel:
         folder = await self._placer.hold(trial, seed)
+        if failure := self._placer.rig.switchboard.actor.failure:
+            raise ModelError(failure)
         await asyncio.to_thread(self._files.restore_log, folder)
         await self._placer.rig.conclude(folder)
         return await asyncio.to_thread(parcel_of, folder)

@@ -31,8 +31,8 @@ HERE, THERE = Node("1", "10.0.0.1", True, 8, 0), Node("2", "10.0.0.2", False, 64
 class Member:
     """Gives its outcomes or raises its errors in turn, and keeps the last for all calls that follow."""
 
-    def __init__(self, *answers, name="A worker"):
-        self.name, self._answers = name, list(answers)
+    def __init__(self, *answers, name="A worker", node=None):
+        self.name, self.node, self._answers = name, node or id(self), list(answers)
         self.asked, self.live, self.most_live, self.dismissals = [], 0, 0, 0
 
     async def place(self, trial, seed):
@@ -86,6 +86,19 @@ async def test_one_call_cannot_end_every_worker():
     with pytest.raises(SteerablePlexError, match="while they held the same call"):
         await place(dict.fromkeys(members, 1))
     assert sum(member.dismissals for member in members) == MOST_LOSSES
+
+
+async def test_losing_one_node_of_many_workers_is_one_loss():
+    gone = [Member(LostError("Gone."), node="first") for _ in range(MOST_LOSSES + 1)]
+    (call,) = await place(dict.fromkeys([*gone, Member("passed")], 1))
+    assert call.result.outcome == "passed"
+
+
+async def test_a_worker_whose_calls_end_in_errors_gets_few_unless_all_do():
+    cut_off = Member("error")
+    assert len(await place({cut_off: 1, Member("passed"): 1}, repeat=100)) == 100
+    assert len(cut_off.asked) == 4
+    assert len(await place({Member("error"): 1, Member("error"): 1}, repeat=20)) == 20
 
 
 async def test_a_call_that_one_worker_has_no_memory_for_goes_to_another():

@@ -79,6 +79,13 @@ async def test_a_server_is_alive_before_it_is_ready_and_refuses_calls_until_then
     assert (refusal["reason"], refusal["retry_after_s"]) == ("The server is still loading its models.", 5)
 
 
+async def test_a_server_whose_actor_has_failed_is_not_ready(exchange, get, reply):
+    address = await exchange.serve(SCENARIOS)
+    exchange.actor.failure = "The engine failed."
+    assert (await get(address, "/readyz")).json() == {"phase": "broken"}
+    assert "must be restarted" in (await DialledIn(reply).call(address))["reason"]
+
+
 async def test_metrics_count_a_call(exchange, get, reply):
     address = await exchange.serve(SCENARIOS)
 

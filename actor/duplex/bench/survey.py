@@ -1,6 +1,7 @@
 """Every measurement of `bench engine`, in an order that needs only one cache in memory at a time."""
 
 import gc
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -26,6 +27,8 @@ from steerableplex.errors import ModelError
 TARGET_CALLS, TARGET_8_BIT_CALLS, TARGET_STAGGERED_CALLS = 64, 128, 200
 FULL_CACHE_P99_MS = 60
 _TRIES, _MOSHI_TRIES = 4, 8
+_LAST_START_S = 510
+"""`moshi`'s loop comes last, and starts no try after this, so that the whole ends within 10 minutes."""
 """These bound the time of the whole survey."""
 
 
@@ -65,7 +68,7 @@ class Survey:
     ) -> None:
         """`progress` gets each measurement as it is made."""
         self._workload, self._backend, self._max_calls = workload, backend, max_calls
-        self._progress, self._timings = progress, list[Timing]()
+        self._progress, self._timings, self._began_s = progress, list[Timing](), time.monotonic()
         self._weights = random_weights(workload.shape, backend.device, backend.dtype)
         self._mimi = get_mimi(None, num_codebooks=CODEBOOKS).requires_grad_(False)
 
@@ -126,15 +129,18 @@ class Survey:
         loop = Baseline(self._workload, self._weights, self._mimi, self._backend)
         context = self._workload.shape.context
 
+        def measure(window: int, calls: int) -> Timing:
+            if time.monotonic() - self._began_s > _LAST_START_S:
+                raise TimeoutError("the benchmark's time is up.")
+            return self._note(loop.measure(window, calls))
+
         def held(window: int) -> int:
             most = self._most(loop.call_bytes(window))
-            return most_held(
-                lambda n: self._note(loop.measure(window, n)), most, 0, REAL_TIME_MS, _MOSHI_TRIES
-            )
+            return most_held(lambda calls: measure(window, calls), most, 0, REAL_TIME_MS, _MOSHI_TRIES)
 
         try:
-            return Moshi(self._note(loop.measure(context, 1)), held(context), held(self._workload.positions))
-        except RuntimeError as error:
+            return Moshi(measure(context, 1), held(context), held(self._workload.positions))
+        except (RuntimeError, TimeoutError) as error:
             self._progress(f"moshi's loop failed, so its rows are left empty: {error}")
             return None
 
@@ -146,7 +152,8 @@ class Survey:
             self._free_bytes()
             # A backend's memory pool does not outlive its graphs, so each pipeline gets its own.
             backend = choose_backend(str(self._backend.device), bits)
-            with suppress(torch.OutOfMemoryError):
+            # A library that runs out of memory raises a plain RuntimeError.
+            with suppress(torch.OutOfMemoryError if spare_bytes else RuntimeError):
                 trials = Trials(self._workload, self._weights, self._mimi, backend, slots, spare_bytes)
                 if trials.pool.room_for(self._workload.positions):
                     return trials
