@@ -207,6 +207,16 @@ def test_a_run_resumes_only_as_itself(model, corpus, tmp_path):
         train.gdpo(write_recipe(tmp_path, model, gdpo=section), out=tmp_path / "sft")
 
 
+def test_a_corpus_and_a_checkpoint_of_format_1_go_on_training(tmp_path):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "stored")
+    (tmp_path / "miniature").symlink_to(MINIATURE)
+    (folder / "recipe.yaml").write_text((folder / "recipe.yaml").read_text().replace("steps: 1", "steps: 2"))
+    train.sft(folder / "recipe.yaml")
+    first, second = metrics(folder / "run")
+    assert (first, second["step"]) == (*metrics(FORMAT_1 / "run"), 2)
+    assert second["audio_loss"] < 0.01  # The miniature knows these codes, if they have been read aright.
+
+
 def test_somebody_elses_adapter_is_not_overwritten(model, corpus, tmp_path):
     (tmp_path / "sft").mkdir()
     (tmp_path / "sft" / "lora.safetensors").write_text("precious")
