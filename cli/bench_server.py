@@ -62,7 +62,7 @@ def server(
     Parameters
     ----------
     calls
-        The numbers of simultaneous calls to try, until one is too many. By default 16 32 48 64 96 128.
+        The numbers of simultaneous calls to try, until one is too many. By default 4 8 12 16 32 64 128.
     seconds
         The length of each call.
     as_json
@@ -72,7 +72,7 @@ def server(
     from steerableplex.cli.process import run_until_stopped
     from steerableplex.inference.tts import DEFAULT_VOICE, Piper
 
-    counts = sorted(set(calls or [16, 32, 48, 64, 96, 128]))
+    counts = sorted(set(calls or [4, 8, 12, 16, 32, 64, 128]))
     if not 1 <= counts[0] <= counts[-1] <= 1024:
         raise InputError("Give numbers of calls from 1 to 1024.")
     line, reply = (
