@@ -89,7 +89,9 @@ def serve(
     agents = [agent.lower() for agent in allow_agent or []] if token or allow_agent else None
     access = Access(token, [origin.rstrip("/") for origin in allow_origin or []])
     places = concurrency or duplex.max_calls or calls_in_real_time()
-    service = Service(setup, offered, Front(out, agents), access, places, drain_seconds)
+    service = Service(
+        setup, offered, Front(out, agents), access, places, drain_seconds, shortens=not scenarios
+    )
 
     async def main() -> None:
         async with service.running(listening):

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from steerableplex.cli.rig import Rig, Setup, load_rig, new_policy, running
+from steerableplex.errors import TooLongError
 from steerableplex.evaluation.report import view_of
 from steerableplex.evaluation.result import Result
 from steerableplex.evaluation.suite import Scored
@@ -50,13 +51,15 @@ class Service:
     access: Access
     max_calls: int
     drain_s: float
+    shortens: bool = False
+    """The operator did not choose the scenarios, so those that the actor cannot hold are cut to fit."""
 
     @contextlib.asynccontextmanager
     async def running(self, listening: socket.socket) -> AsyncIterator[Rig]:
         async with serving(public_api(self.front, self.access), listening):
             logger.info("Loading models. The first start downloads them.")
-            rig = await self._load()
-            self.front.open(rig.switchboard, desk_for(rig, self.scenarios, self.setup.admit))
+            rig, scenarios = await self._load()
+            self.front.open(rig.switchboard, desk_for(rig, scenarios, self.setup.admit))
             async with running(rig, self.setup.directing, partial(new_policy, self.setup.llm), logger.info):
                 try:
                     yield rig
@@ -64,8 +67,17 @@ class Service:
                     logger.info("Draining %d calls.", len(rig.switchboard.calls))
                     await self.front.drain(self.drain_s)
 
-    async def _load(self) -> Rig:
-        loaded: Future[Rig] = Future()
+    def _checked(self, rig: Rig, scenario: Scenario) -> Scenario:
+        try:
+            rig.switchboard.check(scenario)
+        except TooLongError as error:
+            if not self.shortens or error.longest_s < 1:
+                raise
+            return scenario.model_copy(update={"max_seconds": float(error.longest_s)})
+        return scenario
+
+    async def _load(self) -> tuple[Rig, dict[str, Scenario]]:
+        loaded: Future[tuple[Rig, dict[str, Scenario]]] = Future()
 
         def load() -> None:
             loaded.set_running_or_notify_cancel()
@@ -73,13 +85,10 @@ class Service:
                 rig = load_rig(self.setup, self.front.out, self.max_calls, people_steer=True)
                 # A model that loaded during a call would delay that call's frames.
                 rig.scorer.ears.second()
-                first, actor = next(iter(self.scenarios.values())), rig.switchboard.actor
-                for scenario in (
-                    *self.scenarios.values(),
-                    *(first.model_copy(update={"voice": v}) for v in actor.voices),
-                ):
-                    rig.switchboard.check(scenario)
-                loaded.set_result(rig)
+                scenarios = {name: self._checked(rig, each) for name, each in self.scenarios.items()}
+                for voice in rig.switchboard.actor.voices:
+                    self._checked(rig, next(iter(scenarios.values())).model_copy(update={"voice": voice}))
+                loaded.set_result((rig, scenarios))
             except Exception as error:
                 loaded.set_exception(error)
 

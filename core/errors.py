@@ -9,6 +9,14 @@ class InputError(SteerablePlexError):
     """A scenario, a setting or a request is wrong."""
 
 
+class TooLongError(InputError):
+    """The actor could hold the call if it were shorter."""
+
+    def __init__(self, reason: str, longest_s: int = 0) -> None:
+        super().__init__(reason)
+        self.longest_s = longest_s
+
+
 class ModelError(SteerablePlexError):
     """A model or an endpoint cannot be loaded, or has failed."""
 

@@ -18,7 +18,7 @@ from steerableplex.actor.duplex.thread import EngineThread
 from steerableplex.actor.duplex.transcript import Transcript
 from steerableplex.actor.duplex.voices import Voices
 from steerableplex.actor.interface import Wording
-from steerableplex.errors import InputError, WordingError
+from steerableplex.errors import InputError, TooLongError, WordingError
 from steerableplex.scenario import Scenario
 from steerableplex.speech import Sampling
 from steerableplex.work import Work
@@ -136,8 +136,9 @@ class DuplexActor:
             if longest_s >= 1
             else "No max_seconds fits: shorten the persona, the facts or the goals."
         )
-        raise InputError(
+        raise TooLongError(
             f"{scenario.name}: a call of {scenario.max_seconds:g} s could take {positions} positions, "
             f"{prompt} of them for the voice and persona, and the duplex model can hold "
-            f"{self.engine.window}. {way_out}"
+            f"{self.engine.window}. {way_out}",
+            longest_s,
         )

@@ -4,6 +4,7 @@ import asyncio
 import json
 from pathlib import Path
 
+import httpx2
 import pytest
 
 from steerableplex.actor.duplex.checkpoint import read_checkpoint
@@ -15,7 +16,7 @@ from steerableplex.director.service import Follower
 from steerableplex.errors import InputError
 from steerableplex.evaluation.speech import Channel
 from steerableplex.evaluation.transcription import transcribe
-from steerableplex.scenario_file import load_scenarios
+from steerableplex.scenario_file import load_scenarios, parse_scenario
 from steerableplex.training import miniature
 from steerableplex.training.phrase_book import bundled_lines
 from steerableplex.training.recipe import SHIPPED
@@ -24,6 +25,7 @@ from steerableplex.words import word_error_rate
 from tests.agents import GOODBYE, GREETING, SURE, Scripted
 from tests.duplex.calls import CPU
 from tests.endpoint import ScriptedEndpoint
+from tests.programs import STEERABLEPLEX, free_port, running, wait_until_up
 from tests.training.made_up import MINIATURE, metrics
 
 (SCENARIO,) = load_scenarios([Path(__file__).parents[2] / "examples" / "miniature.yaml"])
@@ -84,6 +86,24 @@ async def test_a_model_without_fixed_lines_is_scored_by_the_judge(tmp_path, exch
     assert await asyncio.to_thread(bench_training.steering, **settings) == 3
     figures = json.loads(capsys.readouterr().out)
     assert (figures["followed"], figures["undecided"], figures["word_error_rate"]) == (1, 1, None)
+
+
+def test_serve_cuts_the_bundled_scenarios_to_its_window(tmp_path):
+    command = [
+        *STEERABLEPLEX,
+        "serve",
+        "--model",
+        MINIATURE,
+        "--port",
+        port := free_port(),
+        "--out",
+        tmp_path,
+    ]
+    with running([*command, "--second-asr", "openai/whisper-base"]) as server:
+        wait_until_up(f"http://127.0.0.1:{port}/readyz", server)
+        offered = httpx2.get(f"http://127.0.0.1:{port}/v1/scenarios", trust_env=False).json()
+    assert all(50 < parse_scenario(text).max_seconds < 70 for text in offered.values())
+    assert len(offered) == 6
 
 
 def test_a_try_counts_only_if_no_other_line_fits_as_well():
