@@ -15,6 +15,7 @@ from steerableplex.audio import FRAME_S, Audio, silence
 from steerableplex.inference.asr import Recogniser
 from steerableplex.inference.listener import Listener
 from steerableplex.inference.tts import Voice
+from steerableplex.inference.vad import Vad
 from steerableplex.speech import Utterance
 from steerableplex.words import sentences
 from steerableplex.work import Work
@@ -34,6 +35,7 @@ class Barista:
     defects: Set[Defect] = frozenset()
     orders: OrderedDict[str, dict[str, Any]] = field(default_factory=OrderedDict)
     """By call id."""
+    vad: Vad = field(default_factory=Vad)
     _spoken: OrderedDict[str, Audio] = field(default_factory=OrderedDict)
 
     async def converse(self, phone: Phone) -> None:
@@ -55,7 +57,7 @@ class _Conversation:
     def __init__(self, barista: Barista, phone: Phone) -> None:
         self._barista, self._phone = barista, phone
         self._work = Work()
-        self._listener = Listener(barista.recogniser, self._work, "caller", partials=False)
+        self._listener = Listener(barista.recogniser, barista.vad, self._work, "caller", partials=False)
         seed = zlib.crc32(phone.call_id.encode()) if phone.wire.seed is None else phone.wire.seed
         self._shop = Shop(seed, barista.quirks, barista.defects)
         self._now_s = self._speak_at_s = 0.0

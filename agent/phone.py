@@ -12,7 +12,7 @@ from websockets.asyncio.server import ServerConnection
 
 from steerableplex.agent.wires import Message, MoshiWire, Wire, wire_for
 from steerableplex.audio import FRAME_S, SAMPLE_RATE, Audio, frame_samples, from_pcm, to_pcm
-from steerableplex.resample import Resampler
+from steerableplex.resample import resampler
 
 
 class Phone:
@@ -32,7 +32,7 @@ class Phone:
 
     async def frames(self) -> AsyncIterator[Audio]:
         """The caller's audio at 24 kHz. Counting it keeps time, so lockstep needs nothing more."""
-        resample, frame = Resampler(self.wire.rate, SAMPLE_RATE), 0
+        resample, frame = resampler(self.wire.rate, SAMPLE_RATE), 0
         try:
             async for message in self._connection:
                 self.arrived_at = asyncio.get_running_loop().time()

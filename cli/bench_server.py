@@ -1,12 +1,14 @@
 """`bench server`: how many calls the server itself can carry, with every model's cost taken out."""
 
 import asyncio
+import logging
 import multiprocessing
 import os
+import secrets
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -20,6 +22,7 @@ from steerableplex.audio import FRAME_S, SAMPLE_RATE, Audio, frame_samples, to_p
 from steerableplex.cli.figures import AsJson, publish
 from steerableplex.cli.options import Directing
 from steerableplex.errors import InputError, SteerablePlexError
+from steerableplex.listening import address_of, bind
 from steerableplex.scenario import Goal, Scenario
 
 if TYPE_CHECKING:
@@ -91,7 +94,6 @@ def _agent(reply: Audio) -> Iterator[tuple[str, Connection]]:
     import soxr
 
     from steerableplex.agent.load import answer_calls
-    from steerableplex.listening import address_of, bind
 
     speech = soxr.resample(reply, SAMPLE_RATE, _RATE)
     turn = np.pad(speech, (0, _TURN_S * _RATE - len(speech))).reshape(-1, frame_samples(_RATE, 0))
@@ -103,6 +105,17 @@ def _agent(reply: Audio) -> Iterator[tuple[str, Connection]]:
         theirs.close()
         ours.recv()
         yield f"ws://{address_of(listening)}", ours
+
+
+def _direct(url: str, token: str) -> None:
+    from steerableplex.cli.process import run_until_stopped
+    from steerableplex.director.client import Server
+    from steerableplex.director.rules import Rules
+    from steerableplex.director.service import direct
+
+    logging.disable(logging.WARNING)
+    with suppress(KeyboardInterrupt):
+        run_until_stopped(direct(Server(url, token), Rules()))
 
 
 async def _measure(
@@ -118,7 +131,13 @@ async def _measure(
     switchboard = Switchboard(CascadeActor(lambda name: models, None), models, out, counts[-1])
     rig = Rig(switchboard, Scorer(Ears(models, models.name, lambda name: models), None))
     rows = {}
-    async with running(rig, Directing(), Rules, print):
+    token, spawning = secrets.token_urlsafe(), multiprocessing.get_context("spawn")
+    with bind("127.0.0.1", 0) as free:
+        address, port = address_of(free), free.getsockname()[1]
+    directing = Directing(director="external", internal_port=port, internal_token=token)
+    director = spawning.Process(target=_direct, args=(f"http://{address}", token), daemon=True)
+    director.start()
+    async with running(rig, directing, Rules, lambda notice: None):
         for count in counts:
             rows[count] = await _hold(switchboard, count, seconds, url, reports)
             if rows[count]["p99_late_ms"] >= TARGET_MS:

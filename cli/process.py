@@ -8,6 +8,8 @@ import sys
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
+import uvloop
+
 T = TypeVar("T")
 
 _SWITCH_INTERVAL_S = 0.001
@@ -45,6 +47,7 @@ def run_until_stopped(main: Coroutine[Any, Any, T]) -> T:
         return await task
 
     try:
-        return asyncio.run(stoppable())
+        with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
+            return runner.run(stoppable())
     except asyncio.CancelledError:
         raise KeyboardInterrupt from None

@@ -129,7 +129,7 @@ async def running(
             bind(directing.internal_host, INTERNAL_PORT * external if port is None else port)
         )
         await stack.enter_async_context(serving(internal_api(rig.switchboard, token), listening))
-        stack.callback(rig.switchboard.changes.rise)  # Releases the long polls, so that the API can close.
+        stack.callback(rig.switchboard.close)
         url = f"http://{address_of(listening)}"
         if external:
             announce(f"Waiting for a director: steerableplex director --server {url}")

@@ -12,18 +12,24 @@ FRAME_SAMPLES = SAMPLE_RATE * FRAME_MS // 1000
 LOWEST_RATE = 8_000
 HIGHEST_RATE = 48_000
 
+# Converting a number or a type's name costs NumPy more than the arithmetic on a frame.
+_PCM = np.dtype("<i2")
+_FULL_SCALE: Audio = np.array(32768, np.float32)
+_LOWEST, _HIGHEST = np.array(-32768, np.float32), np.array(32767, np.float32)
+
 
 def silence(samples: int = FRAME_SAMPLES) -> Audio:
     return np.zeros(samples, np.float32)
 
 
-def from_pcm(pcm: bytes) -> Audio:
+def from_pcm(pcm: bytes | bytearray) -> Audio:
     """Read 16-bit little-endian samples."""
-    return np.frombuffer(pcm, "<i2").astype(np.float32) / np.float32(32768)
+    return np.frombuffer(pcm, _PCM).astype(np.float32) / _FULL_SCALE
 
 
 def to_pcm(audio: Audio) -> bytes:
-    return np.clip(np.rint(audio * 32768), -32768, 32767).astype("<i2").tobytes()
+    samples: Audio = np.rint(audio * _FULL_SCALE).clip(_LOWEST, _HIGHEST)
+    return samples.astype(_PCM).tobytes()
 
 
 def call_time(frame: int) -> float:

@@ -1,6 +1,7 @@
 """What paces a call."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from typing import Literal, Protocol
 
@@ -25,16 +26,17 @@ class RealTime:
 
     name: ClockName = "real-time"
 
-    def __init__(self) -> None:
-        self._start = 0.0
+    def __init__(self, now_s: Callable[[], float] = time.monotonic) -> None:
+        """The event loop's own time will not do: uvloop's stands still while callbacks run."""
+        self._now_s, self._start_s = now_s, 0.0
 
     async def wait(self, frame: int, settle: Callable[[], Awaitable[None]]) -> None:
         if frame == 0:
-            self._start = asyncio.get_running_loop().time()
+            self._start_s = self._now_s()
         await asyncio.sleep(-self.late_s(frame))
 
     def late_s(self, frame: int) -> float:
-        return asyncio.get_running_loop().time() - self._start - frame * FRAME_S
+        return self._now_s() - self._start_s - frame * FRAME_S
 
 
 class Lockstep:

@@ -6,7 +6,7 @@ from scipy import signal
 
 from steerableplex.audio import Audio
 
-_AGAINST_DENORMALS = 1e-20
+AGAINST_DENORMALS = 1e-20
 """In silence a filter's state would decay into numbers that processors are very slow with."""
 
 
@@ -16,5 +16,5 @@ class Filter:
         self._state = np.zeros((len(sections), 2))
 
     def __call__(self, audio: Audio) -> Audio:
-        filtered, self._state = signal.sosfilt(self._sections, audio + _AGAINST_DENORMALS, zi=self._state)
+        filtered, self._state = signal.sosfilt(self._sections, audio + AGAINST_DENORMALS, zi=self._state)
         return np.asarray(filtered, np.float32)

@@ -31,5 +31,6 @@ async def side_loop(name: str) -> AsyncIterator[SideLoop]:
     try:
         yield SideLoop(loop)
     finally:
+        await asyncio.sleep(0)  # A job that was just cancelled must hear of it while its loop is open.
         loop.call_soon_threadsafe(loop.stop)
         await asyncio.to_thread(thread.join)

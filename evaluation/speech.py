@@ -10,7 +10,7 @@ import soxr
 from steerableplex.audio import SAMPLE_RATE, Audio, silence
 from steerableplex.inference.asr import ASR_RATE
 from steerableplex.inference.edges import offset, onset
-from steerableplex.inference.vad import WINDOW_S, Vad
+from steerableplex.inference.vad import WINDOW_S, voiced_windows
 
 _SHORTEST_S = 0.09
 _SAME_SEGMENT_S = 0.25
@@ -65,7 +65,7 @@ class Channel:
 
     def _voiced(self) -> list[Span]:
         runs, at_s = [], 0.0
-        for voiced, windows in groupby(Vad()(np.concatenate([self._audio, silence(ASR_RATE // 2)]))):
+        for voiced, windows in groupby(voiced_windows(np.concatenate([self._audio, silence(ASR_RATE // 2)]))):
             run = Span(at_s, at_s + len(list(windows)) * WINDOW_S)
             runs += [run] * voiced
             at_s = run.end_s

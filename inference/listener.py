@@ -9,8 +9,9 @@ import numpy as np
 from steerableplex.audio import FRAME_MS, SAMPLE_RATE, Audio
 from steerableplex.inference.asr import ASR_RATE, Recogniser
 from steerableplex.inference.edges import offset, onset
-from steerableplex.inference.vad import WINDOW_SAMPLES, Vad
-from steerableplex.resample import Resampler
+from steerableplex.inference.silero import WINDOW_SAMPLES
+from steerableplex.inference.vad import Vad, VadStream
+from steerableplex.resample import resampler
 from steerableplex.speech import Speaker, Utterance
 from steerableplex.work import Work
 
@@ -41,10 +42,12 @@ class _Stretch:
 class Listener:
     """Reads an utterance at every pause, so that its text is mostly ready when the turn ends."""
 
-    def __init__(self, recogniser: Recogniser, work: Work, speaker: Speaker, partials: bool = True) -> None:
+    def __init__(
+        self, recogniser: Recogniser, vad: Vad, work: Work, speaker: Speaker, partials: bool = True
+    ) -> None:
         self._recogniser, self._work, self._speaker, self._partials = recogniser, work, speaker, partials
-        self._resample = Resampler(SAMPLE_RATE, ASR_RATE)
-        self._vad = Vad()
+        self._resample = resampler(SAMPLE_RATE, ASR_RATE)
+        self._vad = VadStream(vad)
         self._frames: deque[Audio] = deque(maxlen=_KEPT_FRAMES)
         self._heard = self._judged = self._voiced_windows = self._last_sound = 0
         self._open: _Stretch | None = None
@@ -68,10 +71,11 @@ class Listener:
         audio = self._resample(frame)
         self._frames.append(audio)
         self._heard += len(audio)
-        news = [self._utterance(s, final=False) for voiced in self._vad(audio) if (s := self._judge(voiced))]
+        opened = None if (voiced := self._vad(audio)) is None else self._judge(voiced)
+        news = [self._utterance(opened, final=False)] if opened else []
         if self._open:
             self._follow(self._open)
-        return news + self._collect()
+        return news + self._collect() if self._closed or (self._open and self._open.readings) else news
 
     async def finish(self) -> list[Utterance]:
         """The audio is over: read what is left."""

@@ -1,64 +1,88 @@
-"""Where the speech is, by Silero VAD."""
-
-from functools import cache
-from importlib.resources import files
-from typing import Any
+"""Where the speech is in 16 kHz audio, by Silero VAD."""
 
 import numpy as np
-import onnxruntime
+from numpy.typing import NDArray
 from scipy import signal
 
 from steerableplex.audio import Audio, silence
-from steerableplex.filters import Filter
+from steerableplex.filters import AGAINST_DENORMALS
+from steerableplex.inference import silero
 from steerableplex.inference.asr import ASR_RATE
+from steerableplex.inference.silero import CONTEXT_SAMPLES, WINDOW_SAMPLES
 
 VAD_NAME = "silero-vad v6"
-WINDOW_SAMPLES = 512
 WINDOW_S = WINDOW_SAMPLES / ASR_RATE
 
-_CONTEXT_SAMPLES = 64
-_BATCH = 256
 _SPEECH_STARTS = 0.45
 _SPEECH_STOPS = 0.3
-_BASS = signal.butter(2, (80, 300), "bandpass", output="sos", fs=ASR_RATE)
+_BASS = signal.butter(2, (80, 300), "bandpass", fs=ASR_RATE)
+_BASS_STATE_SIZE = 4
 _BASS_GAIN = 2
 
 
-@cache
-def _session() -> Any:
-    options = onnxruntime.SessionOptions()
-    options.inter_op_num_threads = options.intra_op_num_threads = 1
-    model = files("faster_whisper") / "assets" / "silero_vad_v6.onnx"
-    return onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+def voiced_windows(recording: Audio) -> list[bool]:
+    """Whether there is speech in each whole 32 ms window."""
+    verdicts = [False]
+    for chance in silero.along_stream(_with_bass(recording, np.zeros(_BASS_STATE_SIZE))[0]):
+        verdicts.append(_is_speech(chance, verdicts[-1]))
+    return verdicts[1:]
+
+
+class VadStream:
+    def __init__(self, vad: "Vad") -> None:
+        self._vad = vad
+        self.unread, self.context = silence(0), silence(CONTEXT_SAMPLES)
+        self.bass_state = np.zeros(_BASS_STATE_SIZE)
+        self.model_state = np.zeros((2, silero.STATE_SIZE), np.float32)
+        self.speech = False
+        self._asked = False
+
+    def __call__(self, frame: Audio) -> bool | None:
+        """Take 20 ms. If the frame before it completed a window, say whether that held speech."""
+        if self._asked and len(self.unread) >= WINDOW_SAMPLES:
+            self._vad.judge()
+        verdict = self.speech if self._asked else None
+        self.unread = np.concatenate([self.unread, frame])
+        self._asked = len(self.unread) >= WINDOW_SAMPLES
+        if self._asked:
+            self._vad.waiting.append(self)
+        return verdict
 
 
 class Vad:
-    """One stream's detector. A window costs about 0.1 ms, so it runs within the frame."""
+    """Serves the live streams of one thread.
+
+    A window waits until its stream's next frame, and is then judged with all that have come meanwhile. That
+    makes a window several times cheaper, and its verdict lands on the same frame however many streams run.
+    """
 
     def __init__(self) -> None:
-        self._session = _session()
-        self._raw, self._unread = silence(0), silence(_CONTEXT_SAMPLES)
-        self._h = self._c = np.zeros((1, 1, 128), np.float32)
-        self._bass = Filter(_BASS)
-        self._speech = False
+        silero.batched_model()
+        self.waiting: list[VadStream] = []
 
-    def __call__(self, audio: Audio) -> list[bool]:
-        """Whether there is speech in each 32 ms window that this 16 kHz audio completes."""
-        self._raw = np.concatenate([self._raw, audio])
-        if len(self._unread) + len(self._raw) < _CONTEXT_SAMPLES + WINDOW_SAMPLES:
-            return []
-        audio, self._raw = self._raw, silence(0)
-        # Silero misses much of a voice whose pitch a telephone has filtered out. Rectifying brings it back.
-        self._unread = np.concatenate([self._unread, audio + _BASS_GAIN * self._bass(np.abs(audio))])
-        verdicts = []
-        while (count := min(_BATCH, (len(self._unread) - _CONTEXT_SAMPLES) // WINDOW_SAMPLES)) > 0:
-            starts = range(0, count * WINDOW_SAMPLES, WINDOW_SAMPLES)
-            windows = np.stack([self._unread[at : at + _CONTEXT_SAMPLES + WINDOW_SAMPLES] for at in starts])
-            self._unread = self._unread[count * WINDOW_SAMPLES :]
-            chances, self._h, self._c = self._session.run(
-                None, {"input": windows, "h": self._h, "c": self._c}
-            )
-            for chance in chances.ravel().tolist():
-                self._speech = chance >= (_SPEECH_STOPS if self._speech else _SPEECH_STARTS)
-                verdicts.append(self._speech)
-        return verdicts
+    def judge(self) -> None:
+        streams, self.waiting = self.waiting, []
+        windows, bass_states = _with_bass(
+            np.array([stream.unread[:WINDOW_SAMPLES] for stream in streams]),
+            np.array([stream.bass_state for stream in streams]),
+        )
+        chances, model_states = silero.across_streams(
+            np.concatenate([np.array([stream.context for stream in streams]), windows], axis=1),
+            np.array([stream.model_state for stream in streams]),
+        )
+        for stream, chance, *states in zip(
+            streams, chances, windows[:, -CONTEXT_SAMPLES:], bass_states, model_states, strict=True
+        ):
+            stream.context, stream.bass_state, stream.model_state = states
+            stream.unread = stream.unread[WINDOW_SAMPLES:]
+            stream.speech = _is_speech(chance, stream.speech)
+
+
+def _with_bass(audio: Audio, state: NDArray[np.float64]) -> tuple[Audio, NDArray[np.float64]]:
+    """Silero misses much of a voice whose pitch a telephone has filtered out. Rectifying brings it back."""
+    bass, state = signal.lfilter(*_BASS, np.abs(audio) + AGAINST_DENORMALS, zi=state)
+    return audio + _BASS_GAIN * bass.astype(np.float32), state
+
+
+def _is_speech(chance: float, was_speech: bool) -> bool:
+    return chance >= (_SPEECH_STOPS if was_speech else _SPEECH_STARTS)

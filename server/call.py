@@ -1,6 +1,7 @@
 """The call loop. It owns the clock, and no frame waits on a model, the disk or the socket."""
 
 import itertools
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -78,8 +79,9 @@ class Call:
                 self._check_limits()
                 if self.ending:
                     break
-                with telemetry.FRAME_SECONDS.time():
-                    filler = self._step(catching_up=clock.late_s(frame) > FRAME_S / 2)
+                began_s = time.perf_counter()
+                filler = self._step(catching_up=clock.late_s(frame) > FRAME_S / 2)
+                telemetry.FRAME_SECONDS.observe(time.perf_counter() - began_s)
                 self.lateness.add(self.now_s, clock.late_s(frame) * 1000, filler)
         finally:
             self._parts.link.stop_listening()

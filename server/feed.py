@@ -21,7 +21,7 @@ class Feed:
 
     def add_frame(self, sent: Audio, heard: Audio) -> None:
         """A watcher that falls behind loses audio, and the call loses nothing."""
-        if listening := [queue for queue in self._queues if queue.qsize() < MAX_BACKLOG]:
+        if self._queues and (listening := [queue for queue in self._queues if queue.qsize() < MAX_BACKLOG]):
             mixed = to_pcm(sent + heard)
             for queue in listening:
                 queue.put_nowait(mixed)

@@ -1,6 +1,6 @@
 """The internal API, through which a director follows and steers calls."""
 
-from fastapi import FastAPI
+from fastapi import FastAPI, HTTPException
 
 from steerableplex.internal import LONG_POLL_S, CallList, Context, End, GoalChange, Introduction, Steer
 from steerableplex.server import steering
@@ -16,6 +16,8 @@ def internal_api(switchboard: Switchboard, token: str) -> FastAPI:
     @app.get("/calls")
     async def list_calls(after: int | None = None) -> CallList:
         """The live calls. With `after`, waits for a version other than that one."""
+        if switchboard.closed:
+            raise HTTPException(503, "The server is stopping.")
         switchboard.note_director()
         if after == switchboard.changes.value:
             await switchboard.changes.passes(after, LONG_POLL_S)

@@ -17,7 +17,10 @@ class Lateness:
         self.max_ms = 0.0
 
     def add(self, now_s: float, late_ms: float, filler: bool) -> None:
-        self.max_ms = max(self.max_ms, round(late_ms, 1))
+        if late_ms > self.max_ms:
+            self.max_ms = round(late_ms, 1)
+        if late_ms <= LATE_MS and not filler and not self._runs:
+            return
         self._extend("clock", now_s, late_ms if late_ms > LATE_MS else 0)
         starved = self._runs.get("actor")
         self._extend("actor", now_s, filler * FRAME_MS * (starved.frames + 1 if starved else 1))

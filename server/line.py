@@ -98,6 +98,8 @@ class PhoneLine:
         """The frames that reach the agent now. They stay in order, as on any WebSocket."""
         if self._delay_ms:
             frame, self._leaving = np.split(np.concatenate([self._leaving, frame]), [len(frame)])
+        if not self._jitter_ms:
+            return [frame]
         held = self._for_jitter.uniform(0, self._jitter_ms) / FRAME_MS + self._for_jitter.random()
         self._in_flight.append((self._frame + int(held), frame))
         arrived = []

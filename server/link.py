@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pydantic import JsonValue
@@ -14,7 +14,7 @@ from steerableplex.errors import ProtocolError
 from steerableplex.events import AgentSignalled, Cause, Event, ToolCalled
 from steerableplex.log import CallLog
 from steerableplex.redaction import HIDDEN, Secrets
-from steerableplex.resample import Resampler
+from steerableplex.resample import resampler
 from steerableplex.server.playout import Playout
 from steerableplex.server.protocols import codec as signals
 from steerableplex.server.protocols.codec import Codec, Message, Signal
@@ -29,6 +29,7 @@ MAX_NOTES = 2000
 MAX_DETAIL_CHARACTERS = 2000
 MAX_ARGUMENT_CHARACTERS = 20_000
 
+_USUAL_MESSAGES_A_FRAME = 2
 _FLUSH_TIMEOUT_S = 2.0
 _NORMAL_CLOSE_CODES = (1000, 1001, 1005)
 
@@ -45,8 +46,10 @@ class Link:
     def __init__(self, socket: Socket, codec: Codec, log: CallLog, secrets: Secrets) -> None:
         self._socket, self._codec, self._log, self._secrets = socket, codec, log, secrets
         self._playout = Playout(log.start.scenario.max_seconds)
-        self._resample = Resampler(SAMPLE_RATE, codec.rate)
+        self._resample = resampler(SAMPLE_RATE, codec.rate)
         self._outbox: asyncio.Queue[Sequence[Message]] = asyncio.Queue()
+        self._backlog = 0
+        """What the outbox holds, with what is being sent from it."""
         self._tasks: list[asyncio.Task[None]] = []
         self._progress = asyncio.Event()
         self._ready = not codec.awaits
@@ -124,14 +127,17 @@ class Link:
     def _forward(self, event: Event) -> None:
         self._send(self._codec.event(event))
 
-    def _echo(self, marks: Iterable[str]) -> None:
-        if messages := [message for mark in marks for message in self._codec.played(mark)]:
+    def _echo(self, marks: Sequence[str]) -> None:
+        if marks and (messages := [message for mark in marks for message in self._codec.played(mark)]):
             self._send(messages)
 
     def _send(self, messages: Sequence[Message]) -> None:
-        if self._outbox.qsize() > MAX_BACKLOG:
+        while messages and not self._backlog and self._socket.send_at_once(messages[0]):
+            messages = messages[1:]
+        if self._backlog > MAX_BACKLOG:
             self._lose("error", "The agent stopped reading from its socket.")
         elif messages:
+            self._backlog += 1
             self._outbox.put_nowait(messages)
 
     async def _write(self) -> None:
@@ -140,6 +146,7 @@ class Link:
             with contextlib.suppress(Closed):  # The reader reports it, after what the agent sent before.
                 for message in messages:
                     await self._socket.send(message)
+            self._backlog -= 1
             self._outbox.task_done()
 
     async def _read(self) -> None:
@@ -170,7 +177,8 @@ class Link:
             self._messages_this_frame += 1
             if self._messages_this_frame % MAX_MESSAGES_A_FRAME == 0:
                 pause_s = FRAME_S
-            await asyncio.sleep(pause_s)  # Even at 0, a flood cannot keep the clock from its turn.
+            if pause_s or self._messages_this_frame > _USUAL_MESSAGES_A_FRAME:
+                await asyncio.sleep(pause_s)  # Even at 0, a flood cannot keep the clock from its turn.
 
     def _obey(self, signal: Signal) -> float:
         """Returns how long to leave the socket unread."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from steerableplex.audio import FRAME_S, SAMPLE_RATE, Audio, frame_samples, from_pcm, silence
+from steerableplex.audio import FRAME_S, SAMPLE_RATE, Audio, frame_samples, from_pcm
 from steerableplex.errors import ProtocolError
-from steerableplex.resample import Resampler
+from steerableplex.resample import resampler
 
 MAX_MARKS = 20_000
 MAX_PIECES = 2 * MAX_MARKS
@@ -41,7 +41,7 @@ class Playout:
         self._marks = 0
         self._due: list[str] = []
         self._rate, self._frame = SAMPLE_RATE, 0
-        self._resample = Resampler(SAMPLE_RATE, SAMPLE_RATE)
+        self._resample = resampler(SAMPLE_RATE, SAMPLE_RATE)
         self._item, self._item_played_s = "", 0.0
         self._flowing = False
         self._owed_frames = 0
@@ -107,18 +107,16 @@ class Playout:
     def _take(self) -> Audio:
         if self._pieces and self._pieces[0].rate != self._rate:
             self._rate, self._frame = self._pieces[0].rate, 0
-            self._resample = Resampler(self._rate, SAMPLE_RATE)
-        frame = silence(frame_samples(self._rate, self._frame))
-        filled = 0
-        while filled < len(frame) and self._pieces and (piece := self._pieces[0]).rate == self._rate:
-            audio = from_pcm(bytes(piece.pcm[: 2 * (len(frame) - filled)]))
-            del piece.pcm[: 2 * len(audio)]
-            frame[filled : filled + len(audio)] = audio
-            filled += len(audio)
+            self._resample = resampler(self._rate, SAMPLE_RATE)
+        frame, size = bytearray(), 2 * frame_samples(self._rate, self._frame)
+        while len(frame) < size and self._pieces and (piece := self._pieces[0]).rate == self._rate:
+            pcm = piece.pcm[: size - len(frame)]
+            del piece.pcm[: len(pcm)]
+            frame += pcm
             if piece.item != self._item:
                 self._item, self._item_played_s = piece.item, 0.0
-            self._item_played_s += len(audio) / self._rate
+            self._item_played_s += len(pcm) / 2 / self._rate
             if not piece.pcm:
                 self._due += self._pieces.popleft().marks
-        self.queued_s = self.queued_s - filled / self._rate if self._pieces else 0.0
-        return frame
+        self.queued_s = self.queued_s - len(frame) / 2 / self._rate if self._pieces else 0.0
+        return from_pcm(frame.ljust(size, b"\0"))

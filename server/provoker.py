@@ -57,6 +57,8 @@ class Provoker:
 
     def measure(self, now_s: float, frame: Audio) -> None:
         """Call with each frame of the caller, once its utterances are in the log."""
+        if not self._news and not self._measuring:
+            return
         news = list(self._news)
         self._news.clear()
         for event in news:

@@ -9,7 +9,7 @@ from typing import Protocol, Self
 from urllib.parse import urlsplit
 
 from fastapi import WebSocket, WebSocketDisconnect
-from websockets import ConnectionClosed, InvalidHandshake, InvalidStatus, InvalidURI
+from websockets import ConnectionClosed, InvalidHandshake, InvalidStatus, InvalidURI, State
 from websockets.asyncio.client import ClientConnection, connect
 
 from steerableplex.addresses import is_loopback, public_address
@@ -34,6 +34,9 @@ class Closed(Exception):
 
 
 class Socket(Protocol):
+    def send_at_once(self, message: Message) -> bool:
+        """False if it takes `send`, which may wait."""
+
     async def send(self, message: Message) -> None: ...
 
     async def receive(self) -> Message: ...
@@ -44,6 +47,18 @@ class Socket(Protocol):
 class Dialled:
     def __init__(self, connection: ClientConnection) -> None:
         self._connection = connection
+
+    def send_at_once(self, message: Message) -> bool:
+        protocol, transport = self._connection.protocol, self._connection.transport
+        if protocol.state is not State.OPEN or transport.is_closing() or transport.get_write_buffer_size():
+            return False
+        if isinstance(message, bytes):
+            protocol.send_binary(message)
+        else:
+            protocol.send_text(message.encode())
+        for data in protocol.data_to_send():
+            transport.write(data)
+        return True
 
     async def send(self, message: Message) -> None:
         try:
@@ -74,6 +89,9 @@ class Answered:
 
     def __init__(self, websocket: WebSocket) -> None:
         self._websocket = websocket
+
+    def send_at_once(self, message: Message) -> bool:
+        return False
 
     async def send(self, message: Message) -> None:
         key = "bytes" if isinstance(message, bytes) else "text"

@@ -19,7 +19,7 @@ from steerableplex.errors import BusyError, SteerablePlexError
 from steerableplex.events import Cause, Ended, Event, Started, Trial
 from steerableplex.inference.asr import Recogniser
 from steerableplex.inference.listener import Listener
-from steerableplex.inference.vad import VAD_NAME
+from steerableplex.inference.vad import VAD_NAME, Vad
 from steerableplex.internal import LONG_POLL_S
 from steerableplex.log import CallLog
 from steerableplex.redaction import Secrets
@@ -71,6 +71,8 @@ class Switchboard:
         self.director_found = asyncio.Event()
         self.watchers: list[Callable[[str, Event], None]] = []
         self.feeds: dict[str, Feed] = {}
+        self._vad = Vad()
+        self.closed = False
         self._admitted = 0
         self._director_seen = 0.0
 
@@ -85,6 +87,11 @@ class Switchboard:
     def note_director(self) -> None:
         self.director_found.set()
         self._director_seen = time.monotonic()
+
+    def close(self) -> None:
+        """Release the directors' long polls, so that the internal API can stop."""
+        self.closed = True
+        self.changes.rise()
 
     def check(self, scenario: Scenario) -> None:
         """Raise `InputError` unless the scenario can be played. This may load a voice."""
@@ -134,7 +141,7 @@ class Switchboard:
                 raise failure
             line = await asyncio.to_thread(PhoneLine, scenario.line, booking.seed)
             clips = {path: await asyncio.to_thread(read_sound, path) for path in scenario.sound_files}
-            listener = Listener(self._recogniser, work, "agent")
+            listener = Listener(self._recogniser, self._vad, work, "agent")
             link = Link(await booking.connect(), booking.codec, log, booking.secrets)
             stack.push_async_callback(link.close)
             await link.open()

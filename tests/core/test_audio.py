@@ -7,7 +7,7 @@ import pytest
 from steerableplex.audio import SAMPLE_RATE, frame_samples, from_pcm, to_pcm
 from steerableplex.clock import RealTime
 from steerableplex.g711 import from_mulaw, to_mulaw
-from steerableplex.resample import Resampler
+from steerableplex.resample import Ffmpeg, Tabulated, resampler
 
 
 @pytest.mark.parametrize("rate", [8000, 11025, 16000, 22050, 44100, 48000])
@@ -16,13 +16,23 @@ def test_resampling_keeps_frames_whole_and_sound_on_time(rate, inward):
     source, sink = (rate, SAMPLE_RATE) if inward else (SAMPLE_RATE, rate)
     time = np.arange(source) / source
     tone = (np.sin(2 * np.pi * 1000 * time) * (time >= 0.5)).astype(np.float32)
-    resample = Resampler(source, sink)
+    resample = resampler(source, sink)
     cuts = np.cumsum([frame_samples(source, frame) for frame in range(49)])
     frames = [resample(frame) for frame in np.split(tone, cuts)]
     assert [len(frame) for frame in frames] == [frame_samples(sink, frame) for frame in range(50)]
     out = np.concatenate(frames)
     assert 0.5 <= np.flatnonzero(np.abs(out) > 0.3)[0] / sink < 0.503
     assert np.abs(np.fft.rfft(out)).argmax() == 1000
+
+
+@pytest.mark.parametrize("rate", [8000, 16000, 32000, 48000])
+@pytest.mark.parametrize("inward", [True, False])
+def test_the_tabulated_resampler_gives_what_ffmpeg_does(rate, inward):
+    rates = (rate, SAMPLE_RATE) if inward else (SAMPLE_RATE, rate)
+    frames = np.random.default_rng(0).uniform(-1, 1, (6, frame_samples(rates[0], 0))).astype(np.float32)
+    frames[0] = 0  # FFmpeg invents a past for its first samples.
+    ours, theirs = (list(map(kind(*rates), frames)) for kind in (Tabulated, Ffmpeg))
+    np.testing.assert_allclose(ours, theirs, atol=1e-5)
 
 
 def test_mulaw_has_the_standard_code_points_and_survives_a_round_trip():
@@ -52,7 +62,7 @@ class VirtualLoop(asyncio.SelectorEventLoop):
 
 def test_the_real_time_clock_reports_a_stall_and_returns_to_its_grid():
     async def lateness():
-        clock, late_ms = RealTime(), []
+        clock, late_ms = RealTime(asyncio.get_running_loop().time), []
         for frame in range(8):
             await clock.wait(frame, settle=None)
             late_ms.append(round(clock.late_s(frame) * 1000))

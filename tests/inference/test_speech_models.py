@@ -11,6 +11,7 @@ from steerableplex.inference.homophones import homophones
 from steerableplex.inference.listener import Listener
 from steerableplex.inference.pronounce import pronounce
 from steerableplex.inference.tts import Piper
+from steerableplex.inference.vad import Vad
 from steerableplex.words import contains, likeness
 from steerableplex.work import Work
 from tests.agents import LONG
@@ -18,7 +19,7 @@ from tests.agents import LONG
 
 async def listen(recogniser, audio):
     work = Work()
-    listener, news = Listener(recogniser, work, "agent"), []
+    listener, news = Listener(recogniser, Vad(), work, "agent"), []
     for start in range(0, len(audio) - FRAME_SAMPLES, FRAME_SAMPLES):
         news += listener.step(audio[start : start + FRAME_SAMPLES])
         await work.settle()
