@@ -10,7 +10,7 @@ from steerableplex.speech import Instruction, Sampling, Utterance
 from steerableplex.work import Work
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Output:
     """One frame of the caller."""
 

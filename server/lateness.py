@@ -1,5 +1,6 @@
 """Counts the frames that we sent late, in runs."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from steerableplex.audio import FRAME_MS
@@ -9,31 +10,42 @@ from steerableplex.server import telemetry
 
 LATE_MS = 40
 
+_COUNTERS = {cause: telemetry.LATE_FRAMES.labels(cause) for cause in ("clock", "actor")}
+
+
+@dataclass(slots=True)
+class _Run:
+    at_s: float
+    frames: int = 0
+    worst_ms: float = 0.0
+
 
 class Lateness:
+    """A late frame must cost little more than any other, or a server that falls behind would stay behind."""
+
     def __init__(self, log: CallLog) -> None:
         self._log = log
-        self._runs: dict[str, Late] = {}
+        self._runs: dict[str, _Run] = {}
         self.max_ms = 0.0
 
     def add(self, now_s: float, late_ms: float, filler: bool) -> None:
         if late_ms > self.max_ms:
             self.max_ms = round(late_ms, 1)
-        if late_ms <= LATE_MS and not filler and not self._runs:
-            return
-        self._extend("clock", now_s, late_ms if late_ms > LATE_MS else 0)
-        starved = self._runs.get("actor")
-        self._extend("actor", now_s, filler * FRAME_MS * (starved.frames + 1 if starved else 1))
+        if late_ms > LATE_MS or filler or self._runs:
+            self._extend("clock", now_s, late_ms if late_ms > LATE_MS else 0)
+            starved = self._runs.get("actor")
+            self._extend("actor", now_s, filler * FRAME_MS * (starved.frames + 1 if starved else 1))
 
     def close(self) -> None:
         self.add(0.0, 0.0, False)
 
     def _extend(self, cause: Literal["clock", "actor"], now_s: float, late_ms: float) -> None:
-        run = self._runs.pop(cause, None)
+        run = self._runs.get(cause)
         if late_ms:
-            telemetry.LATE_FRAMES.labels(cause).inc()
-            run = run or Late(at_s=now_s, cause=cause, frames=0, late_ms=0)
-            worst_ms = max(run.late_ms, round(late_ms, 1))
-            self._runs[cause] = run.model_copy(update={"frames": run.frames + 1, "late_ms": worst_ms})
+            _COUNTERS[cause].inc()
+            run = self._runs[cause] = run or _Run(now_s)
+            run.frames += 1
+            run.worst_ms = max(run.worst_ms, late_ms)
         elif run:
-            self._log.add(run)
+            del self._runs[cause]
+            self._log.add(Late(at_s=run.at_s, cause=cause, frames=run.frames, late_ms=round(run.worst_ms, 1)))

@@ -12,11 +12,11 @@ from steerableplex.audio import SAMPLE_RATE, Audio, to_pcm
 from steerableplex.events import Event
 from steerableplex.folder import CLEAN_CALLER, EVENTS, RECORDING, cannot_write
 
-_FRAMES_A_WRITE = 10
+_FRAMES_A_WRITE = 25
 
 
 class Recorder:
-    """After each write the files are whole, so a killed process loses only the last 200 ms."""
+    """After each write the files are whole, so a killed process loses only the last half second."""
 
     def __init__(self, folder: Path, keeps_clean_caller: bool) -> None:
         self._folder = folder
@@ -45,7 +45,14 @@ class Recorder:
 
     def flush(self) -> Future[None]:
         frames, events, self._frames, self._events = self._frames, self._events, [], []
-        return self._thread.submit(self._write, frames, events)
+        # Encoded here, because each NumPy call on the thread would take the GIL from the frames once more.
+        stereo = clean = b""
+        if frames:
+            sent, heard, spoken = zip(*frames, strict=True)
+            stereo = to_pcm(np.stack([np.concatenate(sent), np.concatenate(heard)], axis=1))
+            clean = to_pcm(np.concatenate(spoken)) if self._clean else b""
+        lines = "".join(f"{event.model_dump_json()}\n" for event in events).encode()
+        return self._thread.submit(self._write, lines, stereo, clean)
 
     async def close(self) -> None:
         self.flush()
@@ -64,15 +71,14 @@ class Recorder:
         writer.writeframes(b"")
         return writer
 
-    def _write(self, frames: list[tuple[Audio, Audio, Audio]], events: list[Event]) -> None:
+    def _write(self, lines: bytes, stereo: bytes, clean: bytes) -> None:
         try:
-            self._log.write("".join(f"{event.model_dump_json()}\n" for event in events).encode())
-            self._log.flush()
-            if frames:
-                sent, heard, spoken = (np.concatenate(channel) for channel in zip(*frames, strict=True))
-                self._stereo.writeframes(to_pcm(np.stack([sent, heard], axis=1)))
-                if self._clean:
-                    self._clean.writeframes(to_pcm(spoken))
+            if lines:
+                self._log.write(lines)
+                self._log.flush()
+            self._stereo.writeframes(stereo)
+            if self._clean:
+                self._clean.writeframes(clean)
         except OSError as error:
             self._failure = error
 

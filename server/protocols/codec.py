@@ -14,7 +14,7 @@ from steerableplex.events import Event
 Message = str | bytes
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Sound:
     pcm: bytes
     rate: int
