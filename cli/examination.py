@@ -4,7 +4,7 @@ import asyncio
 import shutil
 import tempfile
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -72,10 +72,15 @@ class Examination:
         )
 
     async def clock(self) -> Finding:
-        clock, late_ms = RealTime(), 0.0
-        for frame in range(round(2 / FRAME_S)):
-            await clock.wait(frame, Work().settle)
-            late_ms = max(late_ms, clock.late_s(frame) * 1000)
+        late_ms = 0.0
+
+        def frames(late_s: Callable[[int], float]) -> Iterator[bool]:
+            nonlocal late_ms
+            for frame in range(round(2 / FRAME_S)):
+                late_ms = max(late_ms, late_s(frame) * 1000)
+                yield True
+
+        await RealTime().run(frames, Work().settle)
         said = f"The latest frame in 2 s was {late_ms:.1f} ms late."
         return (
             ("ok", said)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from pydantic import BaseModel, Field, ValidationError
 
-from steerableplex.clock import Lockstep, RealTime
+from steerableplex.clock import Lockstep
 from steerableplex.errors import InputError
 from steerableplex.folder import new_call_id
 from steerableplex.native import DialIn, Opening
@@ -35,7 +35,7 @@ async def book_native(front: Front, socket: Answered, replica: str | None) -> Bo
         lockstep=start.lockstep,
         seed=new_seed() if start.seed is None else start.seed,
     )
-    clock = Lockstep() if start.lockstep else RealTime()
+    clock = Lockstep() if start.lockstep else None
     codec = Native(opening)
     return Booking(
         opening.call_id, scenario, opening.seed, codec, socket.itself, _AGENT, start.sampling, clock

@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from steerableplex.actor.interface import Output, Performance
@@ -71,18 +71,8 @@ class Call:
         self._parts.link.stop_listening()
 
     async def run(self) -> tuple[Cause, str]:
-        clock = self._parts.clock
         try:
-            for frame in itertools.count():
-                await clock.wait(frame, self._settle)
-                self.now_s = call_time(frame)
-                self._check_limits()
-                if self.ending:
-                    break
-                began_s = time.perf_counter()
-                filler = self._step(catching_up=clock.late_s(frame) > FRAME_S / 2)
-                telemetry.FRAME_SECONDS.observe(time.perf_counter() - began_s)
-                self.lateness.add(self.now_s, clock.late_s(frame) * 1000, filler)
+            await self._parts.clock.run(self._frames, self._settle)
         finally:
             self._parts.link.stop_listening()
             self.lateness.close()
@@ -117,19 +107,33 @@ class Call:
         elif out_of_time:
             self.end("max_seconds", f"The call reached its limit of {scenario.max_seconds:g} s.")
 
-    def _step(self, catching_up: bool) -> bool:
-        """Move one frame each way. True if the caller's was filler."""
-        parts, now_s = self._parts, self.now_s
-        heard = parts.line.bring(parts.link.hear(now_s, catching_up))
-        self._hear(parts.listener.step(heard))
-        output = self._speak(heard)
-        sent = parts.line.degrade(output.audio)
-        for frame in parts.line.carry(sent):
-            parts.link.say(frame)
-        parts.recorder.add_frame(sent, heard, output.audio)
-        parts.feed.add_frame(sent, heard)
-        self.cues.keep_time(now_s)
-        return output.late
+    def _frames(self, late_s: Callable[[int], float]) -> Iterator[bool]:
+        """Move frames each way. Only other calls' stages come between those of a frame."""
+        parts = self._parts
+        for frame in itertools.count():
+            now_s = self.now_s = call_time(frame)
+            self._check_limits()
+            if self.ending:
+                return
+            began_s = time.perf_counter()
+            heard = parts.line.bring(parts.link.hear(now_s, catching_up=late_s(frame) > FRAME_S / 2))
+            yield False
+            self._hear(parts.listener.step(heard))
+            yield False
+            output = self._speak(heard)
+            yield False
+            sent = parts.line.degrade(output.audio)
+            messages = parts.link.encode(parts.line.carry(sent))
+            yield False
+            parts.link.send(messages)
+            late_ms = late_s(frame) * 1000
+            yield False
+            parts.recorder.add_frame(sent, heard, output.audio)
+            parts.feed.add_frame(sent, heard)
+            self.cues.keep_time(now_s)
+            self.lateness.add(now_s, late_ms, output.late)
+            telemetry.FRAME_SECONDS.observe(time.perf_counter() - began_s)
+            yield True
 
     def _speak(self, heard: Audio) -> Output:
         if self._parts.link.loss:

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from steerableplex.addresses import public_address
 from steerableplex.audio import SAMPLE_RATE
-from steerableplex.clock import Lockstep, RealTime
+from steerableplex.clock import Lockstep
 from steerableplex.events import Trial
 from steerableplex.folder import new_call_id
 from steerableplex.native import Opening
@@ -74,7 +74,7 @@ class Target:
             connect=partial(dial, self.url, {**self.headers, CALL_ID_HEADER: call_id}),
             agent=self.address,
             sampling=sampling,
-            clock=Lockstep() if self.lockstep else RealTime(),
+            clock=Lockstep() if self.lockstep else None,
             trial=trial,
             secrets=Secrets(self.url, self.headers, self.parameters),
         )

@@ -65,7 +65,7 @@ class Link:
         return self._playout.queued_s
 
     async def open(self) -> None:
-        self._send(self._codec.open())
+        self.send(self._codec.open())
         self._log.watch(self._forward)
         self._tasks = [asyncio.create_task(self._read()), asyncio.create_task(self._write())]
         with contextlib.suppress(TimeoutError):
@@ -88,12 +88,13 @@ class Link:
         self._echo(self._playout.take_marks())
         return self._playout.pull(catching_up)
 
-    def say(self, frame: Audio) -> None:
-        self._unanswered_frames += self._codec.lockstep
-        self._send(self._codec.audio(self._resample(frame)))
+    def encode(self, frames: Sequence[Audio]) -> list[Message]:
+        """The messages that say these frames, which must be sent next."""
+        self._unanswered_frames += len(frames) * self._codec.lockstep
+        return [message for frame in frames for message in self._codec.audio(self._resample(frame))]
 
     def press(self, digit: str) -> None:
-        self._send(self._codec.keypad(digit))
+        self.send(self._codec.keypad(digit))
 
     async def answered(self) -> None:
         """In lockstep, wait until the agent has dealt with every frame."""
@@ -111,7 +112,7 @@ class Link:
             reader.cancel()
 
     async def close(self) -> None:
-        self._send(self._codec.close())
+        self.send(self._codec.close())
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_FLUSH_TIMEOUT_S):
                 await self._outbox.join()
@@ -125,13 +126,13 @@ class Link:
         await self._progress.wait()
 
     def _forward(self, event: Event) -> None:
-        self._send(self._codec.event(event))
+        self.send(self._codec.event(event))
 
     def _echo(self, marks: Sequence[str]) -> None:
         if marks and (messages := [message for mark in marks for message in self._codec.played(mark)]):
-            self._send(messages)
+            self.send(messages)
 
-    def _send(self, messages: Sequence[Message]) -> None:
+    def send(self, messages: Sequence[Message]) -> None:
         while messages and not self._backlog and self._socket.send_at_once(messages[0]):
             messages = messages[1:]
         if self._backlog > MAX_BACKLOG:
@@ -199,7 +200,7 @@ class Link:
             case signals.Next():
                 self._unanswered_frames -= 1
             case signals.Reply():
-                self._send([signal.message])
+                self.send([signal.message])
             case signals.Note():
                 self._note(signal.name, signal.detail)
             case signals.ToolCall():
@@ -210,7 +211,7 @@ class Link:
         cleared = self._playout.clear()
         self._echo(cleared.marks)
         for item, played_ms in cleared.played_ms.items():
-            self._send(self._codec.cleared(item, played_ms))
+            self.send(self._codec.cleared(item, played_ms))
         if cleared.seconds:
             self._note("clear", {"dropped_ms": round(cleared.seconds * 1000)}, limit=MAX_NOTES)
 

@@ -58,7 +58,8 @@ class Booking:
     agent: str
     """The agent's address, fit for the log."""
     sampling: Sampling = field(default_factory=Sampling)
-    clock: Clock = field(default_factory=RealTime)
+    clock: Clock | None = None
+    """By default, the real time that a switchboard's calls share."""
     trial: Trial | None = None
     secrets: Secrets = field(default_factory=Secrets, repr=False)
 
@@ -71,7 +72,7 @@ class Switchboard:
         self.director_found = asyncio.Event()
         self.watchers: list[Callable[[str, Event], None]] = []
         self.feeds: dict[str, Feed] = {}
-        self._vad = Vad()
+        self._real_time, self._vad = RealTime(), Vad()
         self.closed = False
         self._admitted = 0
         self._director_seen = 0.0
@@ -114,7 +115,8 @@ class Switchboard:
             self._admitted -= 1
 
     async def _hold(self, booking: Booking, stack: AsyncExitStack) -> Path:
-        scenario, work = booking.scenario, Work(real_time=booking.clock.name == "real-time")
+        clock = booking.clock or self._real_time
+        scenario, work = booking.scenario, Work(real_time=clock.name == "real-time")
         stack.push_async_callback(work.cancel)
         failure: Exception | None = None
         try:
@@ -124,7 +126,7 @@ class Switchboard:
             raise
         except Exception as error:
             failure = error
-        log, folder = CallLog(self._start(booking)), self._out / booking.call_id
+        log, folder = CallLog(self._start(booking, clock)), self._out / booking.call_id
         recorder = await asyncio.to_thread(Recorder, folder, scenario.line.degrades)
         stack.push_async_callback(recorder.close)
         log.watch(recorder.add_event)
@@ -145,9 +147,7 @@ class Switchboard:
             link = Link(await booking.connect(), booking.codec, log, booking.secrets)
             stack.push_async_callback(link.close)
             await link.open()
-            call = Call(
-                Parts(log, booking.clock, link, line, listener, performance, recorder, feed, work, clips)
-            )
+            call = Call(Parts(log, clock, link, line, listener, performance, recorder, feed, work, clips))
             self.calls[booking.call_id] = call
             self.changes.rise()
             ending = await call.run()
@@ -170,7 +170,7 @@ class Switchboard:
         for watcher in self.watchers:
             watcher(call_id, event)
 
-    def _start(self, booking: Booking) -> Started:
+    def _start(self, booking: Booking, clock: Clock) -> Started:
         return Started(
             call_id=booking.call_id,
             started_at=datetime.now(UTC),
@@ -178,11 +178,11 @@ class Switchboard:
             scenario=booking.scenario,
             seed=booking.seed,
             sampling=booking.sampling,
-            clock=booking.clock.name,
+            clock=clock.name,
             protocol=booking.codec.name,
             agent=booking.agent,
             # Audio that arrives between two frames waits for the next.
-            transport_ms=booking.codec.delay_ms + FRAME_MS / 2 * (booking.clock.name == "real-time"),
+            transport_ms=booking.codec.delay_ms + FRAME_MS / 2 * (clock.name == "real-time"),
             trial=booking.trial,
             actor=self.actor.name,
             models={"vad": VAD_NAME, "asr": self._recogniser.name, **self.actor.models(booking.scenario)},

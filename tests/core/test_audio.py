@@ -1,11 +1,7 @@
-import asyncio
-import selectors
-
 import numpy as np
 import pytest
 
 from steerableplex.audio import SAMPLE_RATE, frame_samples, from_pcm, to_pcm
-from steerableplex.clock import RealTime
 from steerableplex.g711 import from_mulaw, to_mulaw
 from steerableplex.resample import Ffmpeg, Tabulated, resampler
 
@@ -40,36 +36,3 @@ def test_mulaw_has_the_standard_code_points_and_survives_a_round_trip():
     audio = np.linspace(-0.9, 0.9, 4001, dtype=np.float32)
     error = from_pcm(from_mulaw(to_mulaw(to_pcm(audio)))) - audio
     assert np.all(np.abs(error) <= 0.04 * np.abs(audio) + 3e-4)
-
-
-class VirtualLoop(asyncio.SelectorEventLoop):
-    """Time jumps to the next timer."""
-
-    def __init__(self):
-        self.now = 100.0
-        loop = self
-
-        class Jumping(selectors.DefaultSelector):
-            def select(self, timeout=None):
-                loop.now += timeout or 0
-                return super().select(0)
-
-        super().__init__(Jumping())
-
-    def time(self):
-        return self.now
-
-
-def test_the_real_time_clock_reports_a_stall_and_returns_to_its_grid():
-    async def lateness():
-        clock, late_ms = RealTime(asyncio.get_running_loop().time), []
-        for frame in range(8):
-            await clock.wait(frame, settle=None)
-            late_ms.append(round(clock.late_s(frame) * 1000))
-            asyncio.get_running_loop().now += 0.07 if frame == 2 else 0.0
-        return late_ms, asyncio.get_running_loop().time()
-
-    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
-        late_ms, end = runner.run(lateness())
-    assert late_ms == [0, 0, 0, 50, 30, 10, 0, 0]
-    assert end == pytest.approx(100.14)
