@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 from steerableplex.audio import FRAME_MS, Audio, frame_samples, silence
 
 _FILTER_DELAY_SAMPLES = 18
-_BLOCK_MS = 2
-_BLOCKS = FRAME_MS // _BLOCK_MS
+_BLOCKS = 2 * FRAME_MS
 _USUAL_RATES = {8_000, 16_000, 24_000, 32_000, 48_000}
 
 
@@ -46,7 +45,7 @@ class Ffmpeg:
 
 
 class Tabulated:
-    """The same filter at a seventh of the cost, for rates at which it repeats every 2 ms."""
+    """The same filter at a tenth of the cost, for rates at which it repeats every half millisecond."""
 
     def __init__(self, from_rate: int, to_rate: int) -> None:
         self._table = _response(from_rate, to_rate)
@@ -59,7 +58,7 @@ class Tabulated:
     def __call__(self, frame: Audio) -> Audio:
         self._past[:] = self._latest
         self._frame[:] = frame
-        blocks: Audio = self._spans.copy().dot(self._table)
+        blocks: Audio = self._spans.dot(self._table)
         return blocks.ravel()
 
 

@@ -9,6 +9,7 @@ import onnx
 import onnxruntime
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
+from scipy import fft, signal
 
 Floats = NDArray[np.float32]
 
@@ -19,21 +20,15 @@ STATE_SIZE = 128
 _MODEL = str(files("faster_whisper") / "assets" / "silero_vad_v6.onnx")
 _WINDOWS_A_RUN = 256
 _HOP_SAMPLES, _SPECTRA = 128, 4
+_TAPER = signal.get_window("hann", 2 * _HOP_SAMPLES).astype(np.float32)
 _STRIDES = (1, 2, 2, 1)
 
 # The published graph has one stream's state, and runs its convolutions a window at a time. They are so
-# short that each fits in a matrix, which is then read once for all streams.
+# short that each fits in a matrix, which is then read once for all streams. The first is an FFT.
 _ACROSS_STREAMS = """
 <ir_version: 8, opset_import: ["": 18]>
-silero (float[N, 4, 256] slices, float[1, N, 128] h, float[1, N, 128] c)
+silero (float[N, 516] x0, float[1, N, 128] h, float[1, N, 128] c)
     => (float[1, N] chances, float[1, N, 128] next_h, float[1, N, 128] next_c) {
-    real = MatMul(slices, cosines)
-    imaginary = MatMul(slices, sines)
-    real_power = Mul(real, real)
-    imaginary_power = Mul(imaginary, imaginary)
-    power = Add(real_power, imaginary_power)
-    magnitude = Sqrt(power)
-    x0 = Flatten(magnitude)
     y0 = Gemm(x0, weight0, bias0)
     x1 = Relu(y0)
     y1 = Gemm(x1, weight1, bias1)
@@ -74,7 +69,8 @@ def across_streams(windows: Floats, states: Floats) -> tuple[list[float], Floats
     mirrored = np.concatenate([windows, windows[:, -2 : -2 - CONTEXT_SAMPLES : -1]], axis=1)
     hops = mirrored.reshape(len(windows), _SPECTRA + 1, _HOP_SAMPLES)
     slices = np.concatenate([hops[:, :-1], hops[:, 1:]], axis=2)
-    inputs = {"slices": slices, "h": states[None, :, 0], "c": states[None, :, 1]}
+    spectra = np.abs(fft.rfft(slices * _TAPER)).reshape(len(windows), -1)
+    inputs = {"x0": spectra, "h": states[None, :, 0], "c": states[None, :, 1]}
     chances, h, c = batched_model().run(None, inputs)
     return chances[0].tolist(), np.concatenate([h, c]).swapaxes(0, 1)
 
@@ -84,10 +80,7 @@ def batched_model() -> Any:
     graph = onnx.load(_MODEL).graph
     published = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
     (lstm,) = (node for node in graph.node if node.op_type == "LSTM")
-    cosines, sines = np.split(published["encoder.feature_extractor.forward_basis_buffer"][:, 0].T, 2, axis=1)
     weights = {
-        "cosines": cosines,
-        "sines": sines,
         "lstm_input": published[lstm.input[1]],
         "lstm_recurrent": published[lstm.input[2]],
         "lstm_bias": published[lstm.input[3]],

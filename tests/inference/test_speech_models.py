@@ -6,12 +6,13 @@ from scipy import signal
 from steerableplex.audio import FRAME_SAMPLES, SAMPLE_RATE, silence
 from steerableplex.errors import InputError, WordingError
 from steerableplex.filters import Filter
+from steerableplex.inference import silero
 from steerableplex.inference.asr import ASR_RATE
 from steerableplex.inference.homophones import homophones
 from steerableplex.inference.listener import Listener
 from steerableplex.inference.pronounce import pronounce
 from steerableplex.inference.tts import Piper
-from steerableplex.inference.vad import Vad
+from steerableplex.inference.vad import Vad, VadStream, voiced_windows
 from steerableplex.words import contains, likeness
 from steerableplex.work import Work
 from tests.agents import LONG
@@ -56,6 +57,42 @@ async def test_a_low_voice_is_heard_whole_without_its_bass(asr, john):
     thin = Filter(band)(np.concatenate([silence(3 * SAMPLE_RATE), speech, silence(SAMPLE_RATE)]))
     (final,) = [said for said in await listen(asr, thin) if said.final]
     assert (final.start_s, final.end_s) == pytest.approx((3, 3 + len(speech) / SAMPLE_RATE), abs=0.12)
+
+
+async def voices(*speakers):
+    clips = [(await voice.speak("Yes, hello. Is that the station?")).audio for voice in speakers]
+    clips = [soxr.resample(clip, SAMPLE_RATE, ASR_RATE) for clip in clips]
+    return np.array([np.pad(clip, (3000, 5 * ASR_RATE))[: 125 * 512] for clip in clips])
+
+
+async def test_silero_across_streams_gives_what_the_published_graph_does(john, linda):
+    streams = await voices(john, linda)
+    padded, states, chances = np.pad(streams, ((0, 0), (64, 0))), np.zeros((2, 2, 128), np.float32), []
+    for start in range(0, streams.shape[1], 512):
+        more, states = silero.across_streams(padded[:, start : start + 576], states)
+        chances.append(more)
+    published = np.array([silero.along_stream(stream) for stream in streams]).T
+    assert published.min() < 0.05 < 0.95 < published.max()
+    np.testing.assert_allclose(chances, published, atol=1e-3)
+
+
+async def test_a_stream_gets_the_same_verdicts_on_the_same_frames_among_others(john, linda):
+    ours, *others = await voices(john, linda, linda)
+
+    def verdicts(others):
+        vad = Vad()
+        streams, heard = [VadStream(vad) for _ in range(1 + len(others))], []
+        for number, frame in enumerate([*ours.reshape(-1, 320), silence(320)]):
+            heard.append(streams[0](frame))
+            for late, other in enumerate(others, 1):
+                if late <= number < 100 * late:
+                    streams[late](other.reshape(-1, 320)[number - late])
+        return heard
+
+    alone = verdicts([])
+    assert verdicts(others) == alone
+    assert [verdict for verdict in alone if verdict is not None] == voiced_windows(ours)
+    assert {True, False} < set(alone)
 
 
 async def test_silence_and_noise_never_reach_the_recogniser():
