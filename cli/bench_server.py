@@ -8,11 +8,11 @@ import secrets
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
 from cyclopts import Parameter
@@ -58,6 +58,7 @@ def server(
     *,
     calls: Annotated[list[int] | None, Parameter(consume_multiple=True)] = None,
     seconds: Annotated[float, Parameter(validator=Number(gte=1, lte=600))] = 30,
+    director: Literal["external", "embedded"] = "external",
     as_json: AsJson = False,
 ) -> None:
     """Hold many calls at once over real sockets, on an actor of fixed cost, and time their frames' arrival.
@@ -65,9 +66,11 @@ def server(
     Parameters
     ----------
     calls
-        The numbers of simultaneous calls to try, until one is too many. By default 4 8 12 16 32 64 128.
+        The numbers of simultaneous calls to try, until one is too many. By default 16 32 64 80 96 112 128.
     seconds
         The length of each call.
+    director
+        In a process of its own, as in a deployment, or in the server's.
     as_json
         Print JSON.
     """
@@ -75,18 +78,24 @@ def server(
     from steerableplex.cli.process import run_until_stopped
     from steerableplex.inference.tts import DEFAULT_VOICE, Piper
 
-    counts = sorted(set(calls or [4, 8, 12, 16, 32, 64, 128]))
+    counts = sorted(set(calls or [16, 32, 64, 80, 96, 112, 128]))
     if not 1 <= counts[0] <= counts[-1] <= 1024:
         raise InputError("Give numbers of calls from 1 to 1024.")
     line, reply = (
         asyncio.run(Piper(voice).speak(text))
         for voice, text in ((DEFAULT_VOICE, _LINE), (AGENT_VOICE, _REPLY))
     )
-    with _agent(reply.audio) as (url, reports), tempfile.TemporaryDirectory() as out:
-        rows = run_until_stopped(_measure(counts, seconds, _Recorded(line), url, reports, Path(out)))
+    with (
+        _agent(reply.audio) as (url, reports),
+        _director_service() if director == "external" else nullcontext(Directing()) as directing,
+        tempfile.TemporaryDirectory() as out,
+    ):
+        rows = run_until_stopped(
+            _measure(counts, seconds, _Recorded(line), directing, url, reports, Path(out))
+        )
     held = max((count for count, row in rows.items() if row["p99_late_ms"] < TARGET_MS), default=0)
     named = {f"{count} calls": row for count, row in rows.items()}
-    publish({"cores": os.cpu_count(), **named, "calls_held": held}, as_json)
+    publish({"cores": os.cpu_count(), "director": director, **named, "calls_held": held}, as_json)
 
 
 @contextmanager
@@ -113,13 +122,32 @@ def _direct(url: str, token: str) -> None:
     from steerableplex.director.rules import Rules
     from steerableplex.director.service import direct
 
-    logging.disable(logging.WARNING)
+    logging.disable(logging.WARNING)  # It starts before the server does.
     with suppress(KeyboardInterrupt):
         run_until_stopped(direct(Server(url, token), Rules()))
 
 
+@contextmanager
+def _director_service() -> Iterator[Directing]:
+    with bind("127.0.0.1", 0) as free:
+        url, port, token = f"http://{address_of(free)}", free.getsockname()[1], secrets.token_urlsafe()
+    service = multiprocessing.get_context("spawn").Process(target=_direct, args=(url, token), daemon=True)
+    service.start()
+    try:
+        yield Directing(director="external", internal_port=port, internal_token=token)
+    finally:
+        service.terminate()
+        service.join()
+
+
 async def _measure(
-    counts: list[int], seconds: float, models: _Recorded, url: str, reports: Connection, out: Path
+    counts: list[int],
+    seconds: float,
+    models: _Recorded,
+    directing: Directing,
+    url: str,
+    reports: Connection,
+    out: Path,
 ) -> dict[int, dict[str, float]]:
     from steerableplex.actor.cascade.actor import CascadeActor
     from steerableplex.cli.rig import Rig, running
@@ -131,12 +159,6 @@ async def _measure(
     switchboard = Switchboard(CascadeActor(lambda name: models, None), models, out, counts[-1])
     rig = Rig(switchboard, Scorer(Ears(models, models.name, lambda name: models), None))
     rows = {}
-    token, spawning = secrets.token_urlsafe(), multiprocessing.get_context("spawn")
-    with bind("127.0.0.1", 0) as free:
-        address, port = address_of(free), free.getsockname()[1]
-    directing = Directing(director="external", internal_port=port, internal_token=token)
-    director = spawning.Process(target=_direct, args=(f"http://{address}", token), daemon=True)
-    director.start()
     async with running(rig, directing, Rules, lambda notice: None):
         for count in counts:
             rows[count] = await _hold(switchboard, count, seconds, url, reports)
@@ -167,10 +189,9 @@ async def _hold(
 
     async def receive() -> None:
         while len(received) < count:
-            if reports.poll():
+            await asyncio.sleep(0.1)
+            while reports.poll():
                 received.append(reports.recv())
-            else:
-                await asyncio.sleep(0.1)
 
     reading, began_s = asyncio.create_task(receive()), time.process_time()
     try:

@@ -1,7 +1,7 @@
 """`steerableplex bench steering` and `bench gdpo`."""
 
 import asyncio
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
@@ -73,6 +73,8 @@ def steering(
                     await judge.close()
 
         result = asyncio.run(measure())
+        if backend.cache_bits == 8:
+            result["cache_error"] = asdict(bench.cache_error())
     method = {"steering": bench.steering, "scored_by": judge.name if judge else "the fixed lines", "asr": asr}
     method["cache"] = backend.cache_type
     if judge and result["undecided"]:

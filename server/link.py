@@ -55,7 +55,7 @@ class Link:
         self._ready = not codec.awaits
         self._unanswered_frames = self._messages_this_frame = 0
         self._notes: Counter[str] = Counter()
-        self._heard_audio = False
+        self._heard_audio, self._listening = False, True
         self._now_s = 0.0
         self.carries_keys = codec.carries_keys
         self.loss: Loss | None = None
@@ -106,7 +106,7 @@ class Link:
             self._lose("error", f'In lockstep, the agent sent no "next" for {LOCKSTEP_TIMEOUT_S:g} s.')
 
     def stop_listening(self) -> None:
-        self._unanswered_frames = 0
+        self._listening, self._unanswered_frames = False, 0
         self._progress.set()
         for reader in self._tasks[:1]:
             reader.cancel()
@@ -153,7 +153,8 @@ class Link:
     async def _read(self) -> None:
         try:
             while not self.loss:
-                await self._receive(await self._socket.receive())
+                pause_s = self._receive(await self._socket.receive(self._receive_at_once))
+                await asyncio.sleep(pause_s)  # Even at 0, a flood cannot keep the clock from its turn.
         except Closed as closed:
             said = f"code {closed.code}" + (f', "{closed.reason}"' if closed.reason else "")
             if closed.code in _NORMAL_CLOSE_CODES:
@@ -163,26 +164,39 @@ class Link:
             else:
                 self._lose("disconnected", f"The connection to the agent broke ({said}).")
         except Exception as error:
-            self._lose("error", f"Reading from the agent failed: {error!r}")
+            self._fail(error)
 
-    async def _receive(self, message: Message) -> None:
+    def _fail(self, error: Exception) -> None:
+        self._lose("error", f"Reading from the agent failed: {error!r}")
+
+    def _receive_at_once(self, message: Message) -> bool:
+        """More than the usual messages are left to the reader, which can pause."""
+        if self.loss or not self._listening or self._messages_this_frame >= _USUAL_MESSAGES_A_FRAME:
+            return False
+        try:
+            self._receive(message)
+        except Exception as error:
+            self._fail(error)
+        return True
+
+    def _receive(self, message: Message) -> float:
+        """Returns how long to leave the socket unread."""
+        if self.loss:
+            return 0.0
         if not self._heard_audio and (hint := hint_for(message, self._codec.name)):
             self._lose("error", f"The agent does not speak {self._codec.name}. {hint}")
-            return
+            return 0.0
+        pause_s = 0.0
         try:
-            pause_s = max([self._obey(signal) for signal in self._codec.decode(message)], default=0.0)
+            for signal in self._codec.decode(message):
+                pause_s = max(pause_s, self._obey(signal))
         except ProtocolError as error:
             self._lose("error", f"The agent broke the {self._codec.name} protocol: it sent {error}.")
-        else:
-            self._progress.set()
-            self._messages_this_frame += 1
-            if self._messages_this_frame % MAX_MESSAGES_A_FRAME == 0:
-                pause_s = FRAME_S
-            if pause_s or self._messages_this_frame > _USUAL_MESSAGES_A_FRAME:
-                await asyncio.sleep(pause_s)  # Even at 0, a flood cannot keep the clock from its turn.
+        self._progress.set()
+        self._messages_this_frame += 1
+        return pause_s if self._messages_this_frame % MAX_MESSAGES_A_FRAME else FRAME_S
 
     def _obey(self, signal: Signal) -> float:
-        """Returns how long to leave the socket unread."""
         match signal:
             case signals.Sound():
                 self._heard_audio = True

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import ssl
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Protocol, Self
 from urllib.parse import urlsplit
@@ -11,6 +11,8 @@ from urllib.parse import urlsplit
 from fastapi import WebSocket, WebSocketDisconnect
 from websockets import ConnectionClosed, InvalidHandshake, InvalidStatus, InvalidURI, State
 from websockets.asyncio.client import ClientConnection, connect
+from websockets.frames import DATA_OPCODES, Frame, Opcode
+from websockets.protocol import Event
 
 from steerableplex.addresses import is_loopback, public_address
 from steerableplex.errors import ProtocolError
@@ -33,19 +35,44 @@ class Closed(Exception):
         self.code, self.reason = code, reason
 
 
+Shortcut = Callable[[Message], bool]
+
+
 class Socket(Protocol):
     def send_at_once(self, message: Message) -> bool:
         """False if it takes `send`, which may wait."""
 
     async def send(self, message: Message) -> None: ...
 
-    async def receive(self) -> Message: ...
+    async def receive(self, shortcut: Shortcut | None = None) -> Message:
+        """While it waits, it may offer messages to `shortcut`. It returns the first that is not taken."""
 
     async def close(self) -> None: ...
 
 
+class _Connection(ClientConnection):
+    """Waking a task for a message costs more than dealing with it."""
+
+    shortcut: Shortcut | None = None
+
+    def process_event(self, event: Event) -> None:
+        if isinstance(event, Frame) and event.opcode in DATA_OPCODES:
+            if self.shortcut and (message := _plain_message(event)) is not None and self.shortcut(message):
+                return
+            self.shortcut = None  # Nothing may overtake this one.
+        super().process_event(event)
+
+
+def _plain_message(frame: Frame) -> Message | None:
+    """Fragments, and text that might be malformed, are left to the library."""
+    if not frame.fin or frame.opcode is Opcode.CONT:
+        return None
+    data = bytes(frame.data)
+    return data if frame.opcode is Opcode.BINARY else data.decode() if data.isascii() else None
+
+
 class Dialled:
-    def __init__(self, connection: ClientConnection) -> None:
+    def __init__(self, connection: _Connection) -> None:
         self._connection = connection
 
     def send_at_once(self, message: Message) -> bool:
@@ -66,11 +93,14 @@ class Dialled:
         except ConnectionClosed as closed:
             raise _closed(closed) from closed
 
-    async def receive(self) -> Message:
+    async def receive(self, shortcut: Shortcut | None = None) -> Message:
+        self._connection.shortcut = shortcut
         try:
             return await self._connection.recv()
         except ConnectionClosed as closed:
             raise _closed(closed) from closed
+        finally:
+            self._connection.shortcut = None
 
     async def close(self) -> None:
         with contextlib.suppress(TimeoutError):
@@ -100,7 +130,7 @@ class Answered:
         except (WebSocketDisconnect, RuntimeError) as error:
             raise Closed(1006) from error
 
-    async def receive(self) -> Message:
+    async def receive(self, shortcut: Shortcut | None = None) -> Message:
         event = await self._websocket.receive()
         if event["type"] == "websocket.disconnect":
             # Uvicorn gives 1005 for a dropped connection too, and that must not read as a hang-up.
@@ -143,6 +173,7 @@ async def dial(url: str, headers: Mapping[str, str]) -> Dialled:
             max_size=MAX_MESSAGE_BYTES,
             max_queue=4,
             compression=None,
+            create_connection=_Connection,
             proxy=None if is_loopback(urlsplit(url).hostname or "") else True,
         )
     except InvalidStatus as error:
@@ -161,5 +192,6 @@ async def dial(url: str, headers: Mapping[str, str]) -> Dialled:
     except (OSError, InvalidHandshake) as error:
         cause = f"{error}."
     else:
+        assert isinstance(connection, _Connection)
         return Dialled(connection)
     raise ProtocolError(f"Cannot connect to {public_address(url)}: {cause}")

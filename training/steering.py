@@ -7,10 +7,11 @@ from statistics import fmean
 import numpy as np
 
 from steerableplex.actor.duplex.backend import Backend
+from steerableplex.actor.duplex.bench.cache_error import CacheError, cache_error
 from steerableplex.actor.duplex.call import Call, Steer
 from steerableplex.actor.duplex.checkpoint import Checkpoint
 from steerableplex.actor.duplex.clips import Clips, Track
-from steerableplex.actor.duplex.columns import MODEL_FRAME_S, Codes, prompt_prefix
+from steerableplex.actor.duplex.columns import EMBEDDED, MODEL_FRAME_S, Codes, Column, prompt_prefix
 from steerableplex.actor.duplex.engine import Engine
 from steerableplex.actor.duplex.guide import Guide
 from steerableplex.actor.duplex.scheduler import Pool, pages_for
@@ -86,7 +87,8 @@ class SteeringBench:
     def __init__(
         self, model: Checkpoint, backend: Backend, asr: Recogniser, lines: Lines, guided: bool
     ) -> None:
-        self._model, self._asr, self._lines = model, asr, lines
+        self._model, self._backend, self._asr, self._lines = model, backend, asr, lines
+        self._instructed: list[Sequence[Column]] = []
         self._manifest = None if guided else model.manifest
         self._clips, self._detect = Clips(model.mimi, backend.device), Detector()
         pages = min(pages_for(model.weights.shape.context), 12)
@@ -130,6 +132,12 @@ class SteeringBench:
                 )
         return heard
 
+    def cache_error(self) -> CacheError:
+        """Over the instructed calls so far, less the columns that a voice gives as embeddings."""
+        weights = self._model.weights.to(self._backend.device, self._backend.dtype)
+        calls = ([column for column in columns if column != EMBEDDED] for columns in self._instructed)
+        return cache_error(weights, self._backend, *calls)
+
     def _speak(self, tries: Sequence[Try], instruct: bool) -> list[_Playing]:
         engine, model = self._engine, self._model
         playing: dict[Call, _Playing] = {}
@@ -154,6 +162,8 @@ class SteeringBench:
                     engine.leave(call)
                 else:
                     call.hear(tuple(own.attempt.agent_codes[call.frames].tolist()), _steer(own, call.frames))
+        if instruct:
+            self._instructed += [call.columns for call in playing]
         return list(playing.values())
 
     def _steering(self, attempt: Try) -> Steering:

@@ -60,13 +60,15 @@ async def test_with_the_director_off_it_does_not_get_there(exchange, linda, monk
     assert call.result.outcome != "passed"
 
 
-@pytest.mark.parametrize("guided", [False, True])
-def test_the_steering_benchmark_hears_it_follow(capsys, guided):
-    assert bench_training.steering(tries=4, guided=guided, duplex=Duplex(str(MINIATURE)), as_json=True) == 0
+@pytest.mark.parametrize(("guided", "cache_bits"), [(False, 8), (True, 16)])
+def test_the_steering_benchmark_hears_it_follow(capsys, guided, cache_bits):
+    duplex = Duplex(str(MINIATURE), cache_bits=cache_bits)
+    assert bench_training.steering(tries=4, guided=guided, duplex=duplex, as_json=True) == 0
     figures = json.loads(capsys.readouterr().out)
     assert figures["steering"] == ("guided speech" if guided else "splice")
     assert figures["followed"] >= 0.75
     assert figures["without_instruction"] <= 0.25
+    assert 0 < figures["cache_error"]["audio_kl"] < 1e-3 if cache_bits == 8 else "cache_error" not in figures
 
 
 async def test_a_model_without_fixed_lines_is_scored_by_the_judge(tmp_path, exchange, capsys):

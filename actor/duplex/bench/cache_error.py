@@ -44,11 +44,11 @@ def _logits(weights: Weights, backend: Backend, columns: Sequence[Column]) -> li
     return streams
 
 
-def cache_error(weights: Weights, backend: Backend, columns: Sequence[Column]) -> CacheError:
-    """Both caches read the same columns, so that one draw that differs does not count for ever after."""
+def _divergence(weights: Weights, backend: Backend, columns: Sequence[Column]) -> Tensor:
+    """`[9, positions]`"""
     full = _logits(weights, replace(backend, cache_bits=16), columns)
     narrow = _logits(weights, replace(backend, cache_bits=8), columns)
-    kl = torch.stack(
+    return torch.stack(
         [
             functional.kl_div(
                 ours.double().log_softmax(1), exact.double().log_softmax(1), reduction="none", log_target=True
@@ -56,5 +56,10 @@ def cache_error(weights: Weights, backend: Backend, columns: Sequence[Column]) -
             for exact, ours in zip(full, narrow, strict=True)
         ]
     )
+
+
+def cache_error(weights: Weights, backend: Backend, *calls: Sequence[Column]) -> CacheError:
+    """Both caches read the same columns, so that one draw that differs does not count for ever after."""
+    kl = torch.cat([_divergence(weights, backend, columns) for columns in calls], dim=1)
     text, audio, worst = (float(f"{figure:.3g}") for figure in (kl[0].mean(), kl[1:].mean(), kl.max()))
     return CacheError(kl.shape[1], text, audio, worst)

@@ -1,0 +1,57 @@
+import asyncio
+import itertools
+import random
+
+import pytest
+
+from steerableplex.server.sockets import Closed, dial
+
+
+async def read_all(socket, heard, shortcut):
+    while True:
+        heard.append(await socket.receive(shortcut))
+
+
+@pytest.mark.parametrize("seed", range(5))
+async def test_messages_arrive_once_and_in_order_whichever_take_the_shortcut(exchange, seed):
+    chance = random.Random(seed)
+    sent = [chance.choice([f"{n}", f"é{n}", b"\xff%d" % n, b"", ""]) for n in range(400)]
+    heard, taken = [], []
+
+    async def agent(socket):
+        await socket.recv()
+        for message in sent:
+            await socket.send([message[:1], message[1:]] if chance.random() < 0.2 else message)
+            for _ in range(chance.choice([0, 0, 6])):
+                await asyncio.sleep(0)
+
+    def shortcut(message):
+        taken.append(chance.random() < 0.8)
+        heard.extend([message] * taken[-1])
+        return taken[-1]
+
+    socket = await dial(await exchange.socket(agent), {})
+    assert socket.send_at_once("go")
+    with pytest.raises(Closed):
+        await read_all(socket, heard, shortcut)
+    assert heard == sent
+    assert set(taken) == {True, False}
+    assert not socket.send_at_once("too late")
+
+
+async def test_sending_at_once_stops_when_the_agent_stops_reading_and_loses_nothing(exchange):
+    reading, heard = asyncio.Event(), []
+
+    async def agent(socket):
+        await reading.wait()
+        heard.extend([int(message) async for message in socket])
+
+    socket = await dial(await exchange.socket(agent), {})
+    messages = (b"%4000d" % number for number in range(20_000))
+    count = len(list(itertools.takewhile(socket.send_at_once, messages)))
+    assert count < 20_000
+    reading.set()
+    await socket.send(b"%d" % count)
+    await socket.close()
+    await exchange.stack.aclose()
+    assert heard == list(range(count + 1))
