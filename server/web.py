@@ -74,6 +74,7 @@ async def serving(app: FastAPI, listening: socket.socket) -> AsyncIterator[None]
         log_config=None,
         access_log=False,
         proxy_headers=False,
+        http="h11",  # Uvicorn's other parser puts no limit on a request's headers.
         ws="websockets-sansio",
         ws_max_size=MAX_MESSAGE_BYTES,
         ws_per_message_deflate=False,

@@ -157,6 +157,13 @@ async def test_sizes_and_rates_have_limits(exchange, http, monkeypatch):
     }
 
 
+async def test_headers_that_never_end_are_refused(exchange):
+    reader, writer = await asyncio.open_connection(*(await exchange.serve(SCENARIOS)).split(":"))
+    writer.write(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nCookie: " + b"a" * 20_000)
+    assert b" 400 " in await asyncio.wait_for(reader.readline(), 30)
+    writer.close()
+
+
 @pytest.mark.parametrize("api", ["public", "internal"])
 async def test_schemathesis_finds_no_server_error(exchange, tmp_path, api):
     # No host may be dialled, so that generated addresses go nowhere.
