@@ -185,6 +185,11 @@ async def dial(url: str, headers: Mapping[str, str]) -> Dialled:
         cause = f"no answer within {CONNECT_TIMEOUT_S:g} s."
     except ConnectionRefusedError:
         cause = "the connection was refused. Is the agent running, and on that port?"
+    except ConnectionResetError:
+        hint = " For an agent without TLS, use ws://." * (urlsplit(url).scheme == "wss")
+        cause = f"it closed the connection at once.{hint}"
+    except ssl.SSLCertVerificationError as error:
+        cause = f"its certificate is not trusted ({error.verify_message}). SSL_CERT_FILE can name your CA."
     except ssl.SSLError as error:
         cause = f"TLS failed ({error.reason}). For an agent without TLS, use ws://."
     except InvalidURI:

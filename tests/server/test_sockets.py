@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from steerableplex.errors import ProtocolError
 from steerableplex.server.sockets import Closed, dial
 
 
@@ -37,6 +38,16 @@ async def test_messages_arrive_once_and_in_order_whichever_take_the_shortcut(exc
     assert heard == sent
     assert set(taken) == {True, False}
     assert not socket.send_at_once("too late")
+
+
+async def test_a_peer_that_drops_the_tls_handshake_gets_a_hint():
+    async def drop(reader, writer):
+        await reader.read(10_000)
+        writer.close()
+
+    async with await asyncio.start_server(drop, "127.0.0.1", 0) as server:
+        with pytest.raises(ProtocolError, match=r"closed the connection at once.* use ws://"):
+            await dial(f"wss://127.0.0.1:{server.sockets[0].getsockname()[1]}", {})
 
 
 async def test_sending_at_once_stops_when_the_agent_stops_reading_and_loses_nothing(exchange):
