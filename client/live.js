@@ -82,7 +82,12 @@ class LiveCall {
     byId("mute").onclick = () => (byId("mute").ariaPressed = `${(this.muted = !this.muted)}`);
     byId("listen").onclick = () => this.sound.context.resume();
     byId("hang-up").onclick = () => this.hangUp();
+    this.gateControls();
     this.render();
+  }
+
+  gateControls() {
+    for (const control of [byId("hang-up"), ...byId("steer").elements]) control.disabled = !this.flowing || this.ended;
   }
 
   onFrame({ pcm, heard, played }, microphone) {
@@ -126,7 +131,7 @@ class LiveCall {
       fetch("healthz", { signal: AbortSignal.timeout(SILENT_SOCKET_MS / 2) }).catch(() => this.lose());
     }
     byId("listen").hidden = this.sound?.context.state !== "suspended";
-    for (const control of [byId("hang-up"), ...byId("steer").elements]) control.disabled = !this.flowing || this.ended;
+    this.gateControls();
     const { elements, showPlayhead } = timeline(this.log.view, Math.max(0, this.log.nowS - WINDOW_S + 2), WINDOW_S);
     showPlayhead(this.log.nowS);
     byId("live-timeline").replaceChildren(...elements);
