@@ -48,6 +48,12 @@ silero (float[N, 516] x0, float[1, N, 128] h, float[1, N, 128] c)
 """
 
 
+def load() -> None:
+    """Building a graph during a call, or while one is scored beside others, would delay their frames."""
+    _batched_model()
+    _published_model()
+
+
 def along_stream(audio: Floats) -> list[float]:
     """The chance of speech in each whole window of a recording."""
     chances: list[float] = []
@@ -71,12 +77,12 @@ def across_streams(windows: Floats, states: Floats) -> tuple[list[float], Floats
     slices = np.concatenate([hops[:, :-1], hops[:, 1:]], axis=2)
     spectra = np.abs(fft.rfft(slices * _TAPER)).reshape(len(windows), -1)
     inputs = {"x0": spectra, "h": states[None, :, 0], "c": states[None, :, 1]}
-    chances, h, c = batched_model().run(None, inputs)
+    chances, h, c = _batched_model().run(None, inputs)
     return chances[0].tolist(), np.concatenate([h, c]).swapaxes(0, 1)
 
 
 @cache
-def batched_model() -> Any:
+def _batched_model() -> Any:
     graph = onnx.load(_MODEL).graph
     published = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
     (lstm,) = (node for node in graph.node if node.op_type == "LSTM")

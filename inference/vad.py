@@ -57,7 +57,7 @@ class Vad:
     """
 
     def __init__(self) -> None:
-        silero.batched_model()
+        silero.load()
         self.waiting: list[VadStream] = []
 
     def judge(self) -> None:

@@ -129,8 +129,8 @@ class Link:
         self.send(self._codec.event(event))
 
     def _echo(self, marks: Sequence[str]) -> None:
-        if marks and (messages := [message for mark in marks for message in self._codec.played(mark)]):
-            self.send(messages)
+        if marks:
+            self.send([message for mark in marks for message in self._codec.played(mark)])
 
     def send(self, messages: Sequence[Message]) -> None:
         while messages and not self._backlog and self._socket.send_at_once(messages[0]):

@@ -60,7 +60,7 @@ async def test_with_the_director_off_it_does_not_get_there(exchange, linda, monk
     assert call.result.outcome != "passed"
 
 
-@pytest.mark.parametrize(("guided", "cache_bits"), [(False, 8), (True, 16)])
+@pytest.mark.parametrize(("guided", "cache_bits"), [(False, 16), (False, 8), (True, 16)])
 def test_the_steering_benchmark_hears_it_follow(capsys, guided, cache_bits):
     duplex = Duplex(str(MINIATURE), cache_bits=cache_bits)
     assert bench_training.steering(tries=4, guided=guided, duplex=duplex, as_json=True) == 0
