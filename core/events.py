@@ -7,7 +7,7 @@ from pydantic import Field, JsonValue, TypeAdapter
 
 from steerableplex.clock import ClockName
 from steerableplex.scenario import ProvocationKind, Scenario
-from steerableplex.speech import Instruction, Sampling, Utterance, Value
+from steerableplex.speech import MAX_LINE_CHARACTERS, Instruction, Sampling, Utterance, Value
 
 FORMAT = 1
 IMPORTED = "recording"
@@ -17,7 +17,15 @@ UNDIRECTED = "The director had not seen the agent's last words."
 
 Status = Literal["accepted", "performed", "replaced", "dropped"]
 Cause = Literal[
-    "finished", "agent_silent", "caller_stuck", "stopped", "hung_up", "disconnected", "max_seconds", "error"
+    "finished",
+    "agent_silent",
+    "agent_stuck",
+    "caller_stuck",
+    "stopped",
+    "hung_up",
+    "disconnected",
+    "max_seconds",
+    "error",
 ]
 
 
@@ -98,6 +106,31 @@ class DirectorJoined(Value):
     prompt: str = ""
 
 
+class Understanding(Value):
+    """What a director made of the agent's turn, which runs from `start_s` to `end_s` so far."""
+
+    start_s: float
+    end_s: float
+    kind: str = Field(max_length=40)
+    """Such as `asks`, `confirms`, `hold` or `transfer`."""
+    facts: list[str] = Field(default=[], max_length=100)
+    """Those that it asks for or reads back."""
+    open_question: str = Field(default="", max_length=MAX_LINE_CHARACTERS)
+    """Its question, if the open goal's line would be no answer to it."""
+
+
+class Understood(Understanding):
+    type: Literal["reading"] = "reading"
+    at_s: float
+
+
+class HoldTone(Value):
+    """The agent's side began to play music or ringback."""
+
+    type: Literal["hold_tone"] = "hold_tone"
+    at_s: float
+
+
 class Late(Value):
     """Frames that we did not deliver on time."""
 
@@ -152,6 +185,8 @@ Event = Annotated[
     | GoalChanged
     | Provoked
     | DirectorJoined
+    | Understood
+    | HoldTone
     | Late
     | AgentSignalled
     | ToolCalled

@@ -72,7 +72,7 @@ class GoalChange(Value):
 
 
 class End(Value):
-    cause: Literal["finished", "agent_silent", "caller_stuck", "error"]
+    cause: Literal["finished", "agent_silent", "agent_stuck", "caller_stuck", "error"]
     reason: Line
     state: State | None = None
     """If given, the call ends only if nobody has spoken since."""

@@ -72,10 +72,17 @@ class Provocation(Value):
 class Goal(Value):
     do: Line
     say: Line | None = None
+    press: Name | None = None
+    """Keys, or the entry of a keypad menu whose key the caller must find."""
     interrupt_after: float | None = Field(default=None, ge=0, le=600)
     provoke: list[Provocation] = Field(default=[], max_length=20)
 
     _has_words = field_validator("do", "say")(_require_words)
+
+    @property
+    def exact(self) -> bool:
+        """Whether it can be carried out, and checked, with no LLM."""
+        return bool(self.say or self.press)
 
     @property
     def pause(self) -> Provocation | None:
@@ -88,10 +95,14 @@ class Goal(Value):
             return {"do": goal}
         if isinstance(goal, dict) and "do" not in goal and "say" in goal:
             return {"do": goal["say"], **goal}
+        if isinstance(goal, dict) and "do" not in goal and "press" in goal:
+            return {"do": f"Press {goal['press']}", **goal}
         return goal
 
     @model_validator(mode="after")
     def _can_be_played(self) -> Self:
+        if self.say and self.press:
+            raise ValueError('a goal takes "say" or "press"; each goal starts with its own "-"')
         lead_up = [provocation.after for provocation in self.provoke if not provocation.pause]
         if len(self.provoke) - len(lead_up) > 1:
             raise ValueError("a line takes one pause")
@@ -106,6 +117,15 @@ class Goal(Value):
         return self
 
 
+class Reply(Value):
+    """A line for whenever the agent's turn means what `when` describes."""
+
+    when: Line
+    say: Line
+
+    _has_words = field_validator("when", "say")(_require_words)
+
+
 CheckKind = Literal[
     "says",
     "never_says",
@@ -115,6 +135,7 @@ CheckKind = Literal[
     "min_yield_rate",
     "min_selectivity",
     "max_agent_interruptions",
+    "max_corrections",
     "judge",
     "called",
     "verify",
@@ -136,6 +157,7 @@ class Check(Value):
     min_yield_rate: float | None = Field(default=None, gt=0, le=1)
     min_selectivity: float | None = Field(default=None, gt=0, le=1)
     max_agent_interruptions: float | None = Field(default=None, ge=0)
+    max_corrections: int | None = Field(default=None, ge=0)
     judge: Line | None = None
     called: Name | None = None
     verify: Line | None = None
@@ -199,11 +221,13 @@ class Scenario(Value):
     pace: float = Field(default=1.0, ge=0.5, le=2)
     style: Prose = ""
     facts: dict[Name, Fact] = Field(default={}, max_length=100)
+    replies: list[Reply] = Field(default=[], max_length=100)
     goals: list[Goal] = Field(max_length=200)
     expect: list[Check] = Field(default=[], max_length=200)
     line: LineConditions = LineConditions()
     tools: dict[Name, Tool] = Field(default={}, max_length=128)
     patience_seconds: float = Field(default=0.6, ge=0.6, le=10)
+    hold_seconds: float = Field(default=60, ge=1, le=3600)
     max_seconds: float = Field(default=120, ge=1, le=3600)
 
     @field_validator("expect")

@@ -11,7 +11,20 @@ CLOSING_PHRASE = "The conversation is over."
 
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_LINE_CHARACTERS)]
 Speaker = Literal["caller", "agent"]
-Purpose = Literal["goal", "repeat", "facts", "answer", "steer_back", "person", "provocation"]
+Purpose = Literal[
+    "goal",
+    "steer_back",
+    "facts",
+    "answer",
+    "confirm",
+    "correct",
+    "repeat",
+    "check_in",
+    "unsure",
+    "person",
+    "provocation",
+]
+Keys = Annotated[str, StringConstraints(pattern=r"^[0-9*#A-D]{1,40}$")]
 
 
 class Value(BaseModel):
@@ -41,6 +54,13 @@ class Trigger(Value):
     """For `into_turn`, the time into the agent's turn. For `turn_end`, the least silence that ends it."""
 
 
+class Unanswered(Value):
+    """Something that the agent wanted, and that the scenario has no answer to."""
+
+    question: Line
+    menu: bool = False
+
+
 class Direction(Value):
     """What the caller should do, and when."""
 
@@ -51,6 +71,14 @@ class Direction(Value):
     purpose: Purpose = "goal"
     goal: int | None = Field(default=None, ge=0)
     """The index of the goal that this carries out."""
+    keys: Keys | None = None
+    """Keys to press, in place of speech."""
+    facts: list[str] = Field(default=[], max_length=100)
+    """The names of the facts that it gives."""
+    corrects: list[Line] = Field(default=[], max_length=100)
+    """The right form of each value that the agent got wrong."""
+    unanswered: Unanswered | None = None
+    """What the caller admits that it cannot answer."""
 
 
 class Instruction(Direction):

@@ -1,0 +1,110 @@
+"""The caller's own words, for what a scenario gives no line for. Values come only from the scenario.
+
+The director builds its lines from these sentences, and the actor rehearses them before a call.
+"""
+
+import re
+
+from steerableplex.scenario import Scenario
+
+YES = "Yes."
+NO = "No."
+YES_PLEASE = "Yes, please."
+NO_THANKS = "No, thank you."
+CORRECT = "Yes, that is correct."
+WRONG = "No, that is wrong."
+SUITS = "Yes, that works for me."
+UNSUITABLE = "No, that does not work for me."
+NOT_SURE = "Sorry, I am not sure about that."
+DO_NOT_KNOW = "Sorry, I really don't know."
+STILL_THERE = "Hello? Are you still there?"
+STILL_HERE = "Yes, I am still here."
+WILL_HOLD = "Yes, I can wait."
+HELLO = "Hello."
+STEER_BACK = "Let's get back to why I called."
+
+_STOCK = (
+    *(YES, NO, YES_PLEASE, NO_THANKS, CORRECT, WRONG, SUITS, UNSUITABLE),
+    *(NOT_SURE, DO_NOT_KNOW, STILL_THERE, STILL_HERE, WILL_HOLD, HELLO, STEER_BACK),
+)
+_TRUTH = {"yes": True, "true": True, "y": True, "no": False, "false": False, "n": False}
+_ABBREVIATED = {"phone": "phone number", "dob": "date of birth", "zip": "zip code"}
+_NO_NOUN = {
+    "to",
+    "from",
+    "for",
+    "in",
+    "on",
+    "at",
+    "of",
+    "by",
+    "is",
+    "has",
+    "where",
+    "when",
+    "who",
+    "what",
+    "how",
+}
+_AS_IN = dict(
+    zip(
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
+        "Apple Bravo Charlie Delta Echo Foxtrot Golf Hotel India Juliet Kilo Lima Mike November Oscar Papa "
+        "Quebec Romeo Sierra Tango Uniform Victor Whiskey X-ray Yankee Zulu".split(),
+        strict=True,
+    )
+)
+_SYMBOLS = {".": "dot", "@": "at", "_": "underscore", "-": "dash", "+": "plus", "/": "slash"}
+_LONGEST_NAME_WORDS = 4
+
+
+def label(key: str) -> str:
+    """A fact's key as words: `dateOfBirth` and `date_of_birth` both give "date of birth"."""
+    spaced = " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[_.-]", " ", key).lower().split())
+    return _ABBREVIATED.get(spaced, spaced) or key
+
+
+def truth(value: str) -> bool | None:
+    """What a yes-or-no fact says, or None for any other."""
+    return _TRUTH.get(value.lower().rstrip("."))
+
+
+def fact(key: str, value: str) -> str:
+    name = label(key).split()
+    if value.isalpha() and value.isupper() and len(value) > 1:  # A code, which a voice would read as a word.
+        value = "-".join(value)
+    value = value.rstrip(".")
+    if value.startswith(("I ", "I'", "My ", "We ")):
+        return f"{value}."
+    if {name[0], name[-1]} & _NO_NOUN:
+        return f"It's {value}."
+    return f"{'The' if name[:2] == ['number', 'of'] else 'My'} {' '.join(name)} is {value}."
+
+
+def spelled(value: str, as_in: bool = False) -> str:
+    """Letter by letter. The domain of an e-mail address stays a word."""
+    local, at, domain = value.rstrip(".").partition("@")
+    groups = []
+    for piece in re.findall(r"[^\W_]+|\S", local.replace("'", "").upper()):
+        if not piece.isalnum():
+            groups += [_SYMBOLS[piece]] if piece in _SYMBOLS else []
+        elif as_in:
+            groups += [f"{sign} as in {_AS_IN[sign]}" if sign in _AS_IN else sign for sign in piece]
+        else:
+            groups.append("-".join(piece))
+    return f"That's {', '.join(groups + [f'at {domain}'] * bool(at))}."
+
+
+def lines_of(scenario: Scenario) -> list[str]:
+    """What the caller is likely to say. Any line that it speaks is one or more of these, or is rare."""
+    facts = {key: value for key, value in scenario.facts.items() if truth(value) is None}
+    names = [
+        value for value in facts.values() if value.istitle() and len(value.split()) <= _LONGEST_NAME_WORDS
+    ]
+    return [
+        *(goal.say for goal in scenario.goals if goal.say),
+        *(reply.say for reply in scenario.replies),
+        *(fact(key, value) for key, value in facts.items()),
+        *(spelled(word) for name in names for word in name.split()[-1:]),
+        *_STOCK,
+    ]
