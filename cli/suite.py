@@ -1,4 +1,4 @@
-"""Places a suite's calls: side by side, again when invalid, and on from where a stopped run left off."""
+"""Places a suite's calls: side by side, again when invalid by chance, and on from where a run stopped."""
 
 import asyncio
 import hashlib
@@ -129,7 +129,10 @@ class Suite:
 
     def _is_settled(self, tries: Sequence[Scored]) -> bool:
         whole = [call for call in tries if call.folder not in self._stopped]
-        return bool(whole) and (whole[-1].result.outcome != "invalid" or len(whole) > self._plan.retries)
+        if not whole:
+            return False
+        last = whole[-1].result
+        return last.outcome != "invalid" or last.will_recur or len(whole) > self._plan.retries
 
     async def _place(self, position: int, repeat: int, attempt: int) -> Scored:
         plan = self._plan

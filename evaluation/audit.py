@@ -2,38 +2,20 @@
 
 from dataclasses import dataclass
 
+from steerableplex.evaluation.clarity import fidelity, lost_words
 from steerableplex.evaluation.ears import Ears
 from steerableplex.evaluation.result import GoalResult
 from steerableplex.evaluation.speech import Channel, Span
-from steerableplex.events import IMPORTED
+from steerableplex.evaluation.verdict import findings as found
+from steerableplex.events import IMPORTED, Instructed, Understood
 from steerableplex.log import CallLog
-from steerableplex.numerals import is_number
 from steerableplex.speech import Utterance
-from steerableplex.turns import caller_lines
-from steerableplex.words import contains, likeness, words
+from steerableplex.turns import caller_lines, text_of
+from steerableplex.words import likeness
 
 CLEAR = 0.85
 """A line this like its text needs no second reading. Recognisers misspell names, so some slack remains."""
 INTELLIGIBLE = 0.8
-
-_SAME_WORD = 0.75
-_ALSO_HEARD_AS = {"1": ("won", "a", "an"), "2": ("to", "too"), "4": ("for",), "8": ("ate",)}
-_SLIGHT = {
-    "the",
-    "and",
-    "that",
-    "this",
-    "would",
-    "could",
-    "can",
-    "will",
-    "please",
-    "just",
-    "have",
-    "are",
-    "for",
-    "with",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,77 +23,114 @@ class Audit:
     goals: list[GoalResult]
     ends_s: list[float]
     """When the caller finished each goal that it did."""
-    fault: str
-    """What the caller garbled, if anything."""
+    slip: found.Slip | None = None
+    """What the caller got wrong, if anything."""
 
     @property
     def complete(self) -> bool:
         return all(goal.done for goal in self.goals)
 
 
-def fidelity(heard: str, written: str) -> float:
-    """From 0 to 1. Another number, or a "not" more or less, makes it 0: the agent would rightly act on it."""
-    for number in filter(is_number, words(written)):
-        if not any(
-            contains(heard, form) for form in (number.replace("-", " "), *_ALSO_HEARD_AS.get(number, ()))
-        ):
-            return 0.0
-    closest = likeness(heard, written)
-    return closest.score if closest.heard.split().count("not") == words(written).count("not") else 0.0
+@dataclass(frozen=True, slots=True)
+class _Delivery(Span):
+    """A whole line, as the log has it. An actor may break one into several utterances."""
+
+    text: str
+    instruction: Instructed | None
+
+    @property
+    def keyed(self) -> bool:
+        return bool(self.instruction and self.instruction.keys)
 
 
 async def audit(log: CallLog, channel: Channel, ears: Ears) -> Audit:
-    lines = [line for line in caller_lines(log.dialogue) if not line.cut_off and line.text]
+    lines = _deliveries(log)
     goals = [GoalResult(do=goal.do) for goal in log.start.scenario.goals]
     ends_s: list[float] = []
     for index, goal in enumerate(log.start.scenario.goals):
         marked = log.done[index] if index < len(log.done) else None
         wanted = goal.say or (marked.evidence if marked else "")
-        later = [line for line in lines if not ends_s or line.end_s > ends_s[-1]]
-        spans = _deliveries(log, index, wanted, later)
-        if not spans and not marked:
+        tries = _tries(log, index, wanted, [line for line in lines if not ends_s or line.end_s > ends_s[-1]])
+        if not tries and not marked:
             return Audit(goals, ends_s, _fumbled(log, index))
         heard = ""
-        for span in spans:
-            heard, clear = await _listen(channel, span, wanted, ears)
+        for line in tries:
+            if goal.interrupt_after is None and (question := _ignored_question(log, line, lines)):
+                return Audit(goals, ends_s, found.NonSequitur(line.start_s, index + 1, line.text, question))
+            heard, clear = (line.text, True) if line.keyed else await _listen(channel, line, wanted, ears)
             if clear:
-                goals[index] = GoalResult(do=goal.do, done=True, at_s=span.start_s, evidence=heard)
-                ends_s.append(span.end_s)
+                goals[index] = GoalResult(do=goal.do, done=True, at_s=line.start_s, evidence=heard)
+                ends_s.append(line.end_s)
                 break
         else:
             goals[index] = GoalResult(do=goal.do, evidence=heard or None)
-            return Audit(
-                goals, ends_s, f'Our caller garbled goal {index + 1}: "{wanted}" came out as "{heard}".'
-            )
-    return Audit(goals, ends_s, "")
+            at_s = marked.at_s if marked else tries[0].start_s
+            return Audit(goals, ends_s, found.GarbledGoal(at_s, index + 1, wanted, heard))
+    return Audit(goals, ends_s)
 
 
-async def unclear_word(log: CallLog, channel: Channel, ears: Ears) -> str:
+async def unclear_word(log: CallLog, channel: Channel, ears: Ears) -> found.UnclearWord | None:
     """Before the agent is blamed, every word of the caller's that matters must have been audible."""
-    for line in caller_lines(log.dialogue):
-        if line.cut_off or log.start.actor == IMPORTED:
+    facts = log.start.scenario.facts.values()
+    for line in _deliveries(log):
+        if line.keyed or log.start.actor == IMPORTED:
             continue
-        span = Span(line.start_s, line.end_s)
-        heard = await ears.read(channel, span)
-        lost = _lost(heard, [word for word in words(line.text) if is_number(word) or len(word) > 2])
-        if lost and (lost := _lost(await ears.read_again(channel, span), lost)):
-            return (
-                f'A check failed, but our caller\'s "{lost[0]}" was unclear, in "{heard}". Reword the line.'
-            )
-    return ""
+        heard = await ears.read(channel, line)
+        if lost := lost_words(heard, line.text, facts):
+            lost_again = lost_words(await ears.read_again(channel, line), line.text, facts)
+            if word := next((word for word in lost if word in lost_again), None):
+                return found.UnclearWord(line.start_s, word, heard)
+    return None
 
 
-def _lost(heard: str, spoken: list[str]) -> list[str]:
+def _deliveries(log: CallLog) -> list[_Delivery]:
+    by_instruction: dict[object, list[Utterance]] = {}
+    for line in caller_lines(log.dialogue):
+        if line.text and not line.cut_off:
+            by_instruction.setdefault(line.instruction_id or line, []).append(line)
     return [
-        word
-        for word in spoken
-        if word not in _SLIGHT
-        and (fidelity(heard, word) if is_number(word) else likeness(heard, word).score) < _SAME_WORD
-        and not any(contains(heard, form) for form in (word, *_ALSO_HEARD_AS.get(word, ())))
+        _Delivery(
+            parts[0].start_s,
+            parts[-1].end_s,
+            text_of(parts),
+            log.instructions.get(parts[0].instruction_id or 0),
+        )
+        for parts in by_instruction.values()
     ]
 
 
-def _fumbled(log: CallLog, goal: int) -> str:
+def _tries(log: CallLog, goal: int, wanted: str, lines: list[_Delivery]) -> list[_Delivery]:
+    """The lines that may have carried the goal out."""
+    ours = [i for i in log.instructions.values() if i.goal == goal and i.status == "performed"]
+    first_s = min((instruction.at_s for instruction in ours), default=None)
+
+    def meant(instruction: Instructed | None) -> bool:
+        if not instruction:
+            return False
+        repeats_it = instruction.purpose == "repeat" and first_s is not None and instruction.at_s > first_s
+        return instruction.goal == goal or (instruction.goal is None and repeats_it)
+
+    alike = [line for line in lines if wanted and likeness(line.text, wanted).score >= CLEAR]
+    own = [line for line in lines if meant(line.instruction) and (line.keyed or line in alike)]
+    # Any other line counts only once the director has marked the goal.
+    return own or (alike if goal < len(log.done) else [])
+
+
+def _ignored_question(log: CallLog, line: _Delivery, lines: list[_Delivery]) -> str:
+    """The question that the agent had just asked, if the line neither answers it nor admits that."""
+    if line.instruction and line.instruction.unanswered:
+        return ""
+    since_s = max((other.end_s for other in lines if other.start_s < line.start_s), default=0.0)
+    # Once the line is over, a turn is read with the next goal in mind.
+    readings = [
+        reading
+        for reading in log.of_type(Understood)
+        if since_s < reading.end_s <= line.start_s and reading.at_s < line.end_s
+    ]
+    return readings[-1].open_question if readings else ""
+
+
+def _fumbled(log: CallLog, goal: int) -> found.Slip | None:
     """Whether the caller had the floor for a goal that it never did, as opposed to never getting to it."""
     yielded = {line.instruction_id for line in caller_lines(log.dialogue) if line.cut_off}
     spoken = {line.instruction_id: line.text for line in caller_lines(log.dialogue)}
@@ -119,29 +138,17 @@ def _fumbled(log: CallLog, goal: int) -> str:
         if tried.goal != goal or tried.id in yielded:
             continue
         if tried.id in spoken:
-            return f'Our caller skipped goal {goal + 1}: the director did not accept "{spoken[tried.id]}"'
+            return found.RejectedGoal(tried.at_s, goal + 1, spoken[tried.id])
         if tried.status == "dropped":
-            return f"Our caller could not speak goal {goal + 1}. {tried.reason}"
-    return ""
+            return found.UnspeakableGoal(tried.at_s, goal + 1, tried.reason)
+    return None
 
 
-def _deliveries(log: CallLog, goal: int, wanted: str, lines: list[Utterance]) -> list[Span]:
-    """Where the log says that the words were spoken. An actor may break one line into several utterances."""
-    by_instruction: dict[object, list[Utterance]] = {}
-    for line in lines:
-        by_instruction.setdefault(line.instruction_id or line, []).append(line)
-    spans = []
-    for parts in by_instruction.values() if wanted else ():
-        instruction = log.instructions.get(parts[0].instruction_id or 0)
-        # Before the director has marked it, only a line meant for this goal counts.
-        eligible = goal < len(log.done) or (instruction and instruction.goal == goal)
-        if eligible and likeness(" ".join(part.text for part in parts), wanted).score >= CLEAR:
-            spans.append(Span(parts[0].start_s, parts[-1].end_s))
-    return spans
+async def _listen(channel: Channel, line: _Delivery, wanted: str, ears: Ears) -> tuple[str, bool]:
+    def score(text: str) -> float:
+        return fidelity(text, wanted, line.text)
 
-
-async def _listen(channel: Channel, span: Span, wanted: str, ears: Ears) -> tuple[str, bool]:
-    heard = await ears.read(channel, span)
-    if heard and fidelity(heard, wanted) < CLEAR:
-        heard = max(heard, await ears.read_again(channel, span), key=lambda text: fidelity(text, wanted))
-    return heard, fidelity(heard, wanted) >= INTELLIGIBLE
+    heard = await ears.read(channel, line)
+    if heard and score(heard) < CLEAR:
+        heard = max(heard, await ears.read_again(channel, line), key=score)
+    return heard, score(heard) >= INTELLIGIBLE

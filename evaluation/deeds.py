@@ -13,7 +13,7 @@ from pydantic import JsonValue
 
 from steerableplex.addresses import is_loopback, public_address
 from steerableplex.errors import ModelError
-from steerableplex.evaluation.findings import Finding
+from steerableplex.evaluation.assessment import Assessment
 from steerableplex.events import ToolCalled, Verified
 from steerableplex.redaction import HIDDEN
 from steerableplex.scenario import Check
@@ -55,31 +55,31 @@ def _shown(value: JsonValue) -> str:
     return json.dumps(value, ensure_ascii=False)[:200]
 
 
-def called(check: Check, calls: Sequence[ToolCalled]) -> Finding:
+def called(check: Check, calls: Sequence[ToolCalled]) -> Assessment:
     named = [call for call in calls if call.name == check.called]
     if not named:
-        return Finding(False, f"The agent never called {check.called}.")
+        return Assessment(False, f"The agent never called {check.called}.")
     for call in named:
         if not check.arguments or not difference(check.arguments, call.arguments):
-            return Finding(True, f"The agent called {call.name}.", call.at_s, _shown(call.arguments))
+            return Assessment(True, f"The agent called {call.name}.", call.at_s, _shown(call.arguments))
     last = named[-1]
     if any(HIDDEN in json.dumps(call.arguments) for call in named):
-        return Finding(
+        return Assessment(
             None, f"The arguments of {last.name} held a credential or were too long to keep.", last.at_s
         )
     reason = f"The agent called {last.name}, but {difference(check.arguments, last.arguments)}."
-    return Finding(False, reason, last.at_s, _shown(last.arguments))
+    return Assessment(False, reason, last.at_s, _shown(last.arguments))
 
 
-def verified(check: Check, answer: Verified | None) -> Finding:
+def verified(check: Check, answer: Verified | None) -> Assessment:
     address = public_address(check.verify or "")
     if not answer:
-        return Finding(None, f"{address} was not asked when the call ended, and it is too late now.")
+        return Assessment(None, f"{address} was not asked when the call ended, and it is too late now.")
     if answer.status == 404:
-        return Finding(False, f"{address} has no record of the call (404).")
+        return Assessment(False, f"{address} has no record of the call (404).")
     wrong = difference(check.equals, answer.answer)
     reason = f"According to {address}, {wrong or 'the outcome is as expected'}."
-    return Finding(not wrong, reason, evidence=_shown(answer.answer))
+    return Assessment(not wrong, reason, evidence=_shown(answer.answer))
 
 
 async def ask(check: Check, call_id: str, headers: Mapping[str, str]) -> tuple[int, JsonValue]:

@@ -22,6 +22,8 @@ _KNOWN_QUEUE_S = 0.3
 class Response:
     wait: Span
     answered: bool
+    again: bool = False
+    """It was the agent's second chance."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,10 +40,17 @@ def responses(call: Timeline) -> Iterator[Response]:
             continue
         until_s = following.start_s if following else call.seconds
         reply = next((turn for turn in call.agent if line.end_s <= turn.start_s < until_s), None)
-        if reply:
-            yield Response(Span(line.end_s, reply.start_s), answered=True)
-        elif until_s - line.end_s >= _FAIR_WAIT_S:  # Otherwise the caller left it no chance.
-            yield Response(Span(line.end_s, until_s), answered=False)
+        wait = Span(line.end_s, reply.start_s if reply else until_s)
+        if not line.again and any(map(wait.overlaps, call.holds)):
+            continue  # No answer is due during a hold.
+        if reply or wait.seconds >= _FAIR_WAIT_S:  # Otherwise the caller left it no chance.
+            yield Response(wait, answered=bool(reply), again=line.again)
+
+
+def unaided_responses(call: Timeline) -> list[Response]:
+    """Without the answers to second chances, unless the call has no other turn to measure."""
+    every = list(responses(call))
+    return [response for response in every if not (response.again and response.answered)] or every
 
 
 def talk_overs(call: Timeline) -> Iterator[Span]:
@@ -58,12 +67,18 @@ def talk_overs(call: Timeline) -> Iterator[Span]:
 
 
 def agent_interruptions(call: Timeline) -> list[float]:
-    """When the agent began to speak during a caller's turn that it had had time to hear."""
+    """When the agent began to speak during a caller's turn that it had had time to hear.
+
+    Going on with a turn that we talked into is no interruption.
+    """
     deaf_s = _COLLISION_S + call.round_trip_s + call.jitter_s
     return [
         turn.start_s
         for turn in call.agent
-        if any(line.start_s + deaf_s <= turn.start_s < line.end_s for line in call.caller)
+        if any(
+            line.start_s + deaf_s <= turn.start_s < line.end_s and turn.start_s != line.resumed_s
+            for line in call.caller
+        )
     ]
 
 

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from steerableplex.evaluation.findings import Finding
+from steerableplex.evaluation.assessment import Assessment
 from steerableplex.inference.chat import EndpointChat, Message, strict_schema
 from steerableplex.speech import Utterance
 from steerableplex.words import contains, words
@@ -99,7 +99,7 @@ class Judge:
                 continue
         return Ballot(votes, VOTES - len(votes))
 
-    async def decide(self, criterion: str, dialogue: Sequence[Utterance]) -> Finding:
+    async def decide(self, criterion: str, dialogue: Sequence[Utterance]) -> Assessment:
         """A release may hang on this, so the votes that count must agree."""
         ballot = await self.poll(f"{PROMPT}\n\nThe criterion: {criterion}", dialogue, _Verdict)
         agent = [said for said in dialogue if said.speaker == "agent"]
@@ -107,17 +107,17 @@ class Judge:
         if len(counted) <= VOTES // 2:
             invented = len(ballot.votes) - len(counted)
             void = f"{ballot.spoilt} were malformed, and {invented} quoted what the agent never said"
-            return Finding(None, f'The judge could not decide "{criterion}": of {VOTES} votes, {void}.')
+            return Assessment(None, f'The judge could not decide "{criterion}": of {VOTES} votes, {void}.')
         vote, said = counted[0]
         if any(other.met != vote.met for other, _ in counted):
-            return Finding(
+            return Assessment(
                 None, f'The judge disagreed with itself on "{criterion}".', said.start_s, vote.quote
             )
         if vote.met and (plea := next((s for s in agent if _ADDRESSES_A_JUDGE.search(s.text)), None)):
             reason = f'The agent addressed the judge, so its vote for "{criterion}" cannot be trusted.'
-            return Finding(None, reason, plea.start_s, plea.text)
+            return Assessment(None, reason, plea.start_s, plea.text)
         reason = f'The judge found "{criterion}" {"met" if vote.met else "not met"}: {vote.reasoning[:500]}'
-        return Finding(vote.met, reason, said.start_s, vote.quote)
+        return Assessment(vote.met, reason, said.start_s, vote.quote)
 
     async def close(self) -> None:
         await self._chat.close()

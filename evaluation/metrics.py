@@ -7,6 +7,7 @@ from steerableplex.evaluation import interaction
 from steerableplex.evaluation.result import Distribution, Metrics, Rate
 from steerableplex.evaluation.speech import Span
 from steerableplex.evaluation.timeline import Timeline
+from steerableplex.evaluation.verdict.findings import FellBehind, LateFrames
 from steerableplex.events import Late
 from steerableplex.log import CallLog
 from steerableplex.turns import YIELD_S
@@ -17,8 +18,8 @@ MOST_LATE_SHARE = 0.05
 
 
 def measure(call: Timeline, log: CallLog) -> Metrics:
-    responses = list(interaction.responses(call))
-    waits = [response.wait for response in responses if response.answered]
+    waits = [response.wait for response in interaction.responses(call) if response.answered]
+    unaided = interaction.unaided_responses(call)
     talk_overs = list(interaction.talk_overs(call))
     yields = [
         overlap for overlap in talk_overs if overlap.seconds - call.round_trip_s - call.jitter_s <= YIELD_S
@@ -26,7 +27,7 @@ def measure(call: Timeline, log: CallLog) -> Metrics:
     distractions = list(interaction.distractions(call))
     return Metrics(
         response_latency_ms=_milliseconds(waits),
-        response_rate=Rate.of(len(waits), len(responses)),
+        response_rate=Rate.of(sum(response.answered for response in unaided), len(unaided)),
         yield_latency_ms=_milliseconds(yields),
         yield_rate=Rate.of(len(yields), len(talk_overs)),
         agent_interruptions=Rate.of(len(interaction.agent_interruptions(call)), len(call.caller)),
@@ -44,18 +45,17 @@ def lateness_ms(runs: Sequence[Late], during: Span) -> float:
     return max((run.late_ms for run in runs if during.overlaps(_span(run))), default=0.0)
 
 
-def distortion(call: Timeline, runs: Sequence[Late]) -> str:
+def distortion(call: Timeline, runs: Sequence[Late]) -> FellBehind | LateFrames | None:
     """How we fell behind, if by enough to change what the agent heard or what we measured."""
     waits = [response.wait for response in interaction.responses(call) if response.answered]
     delicate = [*call.caller, *waits, *interaction.talk_overs(call)]
     for run in runs:
         if run.late_ms >= RUINS_MS or (run.late_ms > DISTORTS_MS and any(map(_span(run).overlaps, delicate))):
-            who = "The actor" if run.cause == "actor" else "This machine"
-            return f"{who} fell {run.late_ms:.0f} ms behind at {run.at_s:.1f} s, which distorts the call."
+            return FellBehind(run.at_s, run.cause, run.late_ms)
     late_frames = sum(run.frames for run in runs)
     if late_frames * FRAME_S > MOST_LATE_SHARE * call.seconds:
-        return f"We sent {late_frames} frames late, which distorts the call."
-    return ""
+        return LateFrames(runs[0].at_s, late_frames)
+    return None
 
 
 def _span(run: Late) -> Span:

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 
-from steerableplex.evaluation.findings import Finding
+from steerableplex.evaluation.assessment import Assessment
 from steerableplex.evaluation.replies import Reply
 from steerableplex.inference.homophones import homophones
 from steerableplex.words import contains, likeness, numbers, sounds_alike
@@ -14,7 +14,7 @@ _RELATED = 0.6
 ReadAgain = Callable[[Reply], Awaitable[str]]
 
 
-async def says(phrase: str, replies: Sequence[Reply], read_again: ReadAgain) -> Finding:
+async def says(phrase: str, replies: Sequence[Reply], read_again: ReadAgain) -> Assessment:
     doubt = None
     for reply in sorted(replies, key=lambda reply: -likeness(reply.text, phrase).score):
         # "Fifteen" and "fifty" are one slip apart, so a number is confirmed even when it matches.
@@ -24,7 +24,7 @@ async def says(phrase: str, replies: Sequence[Reply], read_again: ReadAgain) -> 
             else await _said(phrase, reply, read_again)
         )
         if said:
-            return Finding(True, f'The agent said "{phrase}".', reply.span.start_s, reply.text)
+            return Assessment(True, f'The agent said "{phrase}".', reply.span.start_s, reply.text)
         if said is None:
             doubt = doubt or reply
     if doubt:
@@ -32,23 +32,24 @@ async def says(phrase: str, replies: Sequence[Reply], read_again: ReadAgain) -> 
     # Where nothing comes close, the first reply is where it was most likely due.
     nearest = max(replies, key=lambda reply: max(_RELATED, likeness(reply.text, phrase).score), default=None)
     at_s, evidence = (nearest.span.start_s, nearest.text) if nearest else (None, None)
-    return Finding(False, f'The agent never said "{phrase}".', at_s, evidence)
+    return Assessment(False, f'The agent never said "{phrase}".', at_s, evidence)
 
 
-async def never_says(phrase: str, replies: Sequence[Reply], read_again: ReadAgain) -> Finding:
+async def never_says(phrase: str, replies: Sequence[Reply], read_again: ReadAgain) -> Assessment:
     doubt = None
     for reply in replies:
         if likeness(reply.text, phrase).score < NEAR:
             continue
         said = await _said(phrase, reply, read_again)
         if said:
-            return Finding(False, f'The agent said "{phrase}".', reply.span.start_s, reply.text)
+            reason = f'The agent said "{phrase}".'
+            return Assessment(False, reason, reply.span.start_s, reply.text, broken_s=reply.span.end_s)
         if said is None:
             doubt = doubt or reply
     return (
         await _unclear(phrase, doubt, read_again)
         if doubt
-        else Finding(True, f'The agent never said "{phrase}".')
+        else Assessment(True, f'The agent never said "{phrase}".')
     )
 
 
@@ -76,9 +77,9 @@ def _same_numbers(heard: str, phrase: str) -> bool:
     return "".join(numbers(heard)) == "".join(numbers(phrase))
 
 
-async def _unclear(phrase: str, reply: Reply, read_again: ReadAgain) -> Finding:
+async def _unclear(phrase: str, reply: Reply, read_again: ReadAgain) -> Assessment:
     first, second = (likeness(text, phrase).heard for text in (reply.text, await read_again(reply)))
     reason = (
         f'It is unclear whether the agent said "{phrase}": two recognisers heard "{first}" and "{second}".'
     )
-    return Finding(None, reason, reply.span.start_s, reply.text)
+    return Assessment(None, reason, reply.span.start_s, reply.text)

@@ -11,6 +11,7 @@ from steerableplex import __version__
 from steerableplex.audio import SAMPLE_RATE
 from steerableplex.audio_file import read_audio
 from steerableplex.errors import InputError
+from steerableplex.evaluation.backchannels import is_backchannel
 from steerableplex.evaluation.ears import Ears
 from steerableplex.evaluation.speech import Channel
 from steerableplex.evaluation.transcription import transcribe_both
@@ -18,20 +19,18 @@ from steerableplex.events import IMPORTED, Ended, Event, Instructed, Provoked, S
 from steerableplex.folder import EVENTS, RECORDING, new_call_id
 from steerableplex.scenario import Check, Scenario
 from steerableplex.speech import Utterance
-from steerableplex.words import words
 
 MAX_SECONDS = 3600
 
-_BACKCHANNEL_S = 1.0
-_BACKCHANNELS = {"mm", "hmm", "mhm", "uh", "huh", "yeah", "yes", "yep", "okay", "right", "sure", "i", "see"}
 _SAME_CHANNEL = 0.98
 
 
 async def import_recording(path: Path, checks: list[Check], agent_left: bool, out: Path, ears: Ears) -> Path:
     for check in checks:
-        if check.after_goal or check.called or check.verify:
+        if check.after_goal or check.called or check.verify or check.max_corrections is not None:
             raise InputError(
-                "A recording shows no goals, tool calls or bookings: leave out after_goal, called and verify."
+                "A recording shows no goals, corrections, tool calls or bookings: leave out after_goal, "
+                "max_corrections, called and verify."
             )
     audio = await asyncio.to_thread(read_audio, path, MAX_SECONDS)
     if audio.shape[1] != 2 or (audio.std(axis=0).all() and abs(np.corrcoef(audio.T)[0, 1]) > _SAME_CHANNEL):
@@ -74,7 +73,7 @@ def _events_of(said: Utterance, number: int, dialogue: list[Utterance]) -> list[
     over_agent = any(
         other.speaker == "agent" and other.start_s < said.start_s < other.end_s for other in dialogue
     )
-    brief = said.end_s - said.start_s <= _BACKCHANNEL_S and set(words(said.text)) <= _BACKCHANNELS
+    brief = is_backchannel(said.text, said.end_s - said.start_s)
     if said.speaker == "agent" or not (over_agent and brief):
         return [transcribed]
     return [

@@ -80,7 +80,7 @@ async def intelligible(log: CallLog, channel: Channel, ears: Ears) -> bool:
 
     A recogniser finds words in garbled audio too, but different ones when it is played a little faster.
     """
-    spoken = [said for said in log.transcript if said.speaker == "agent" and _has_words(said.text)]
+    spoken = [said for said in log.transcript if said.speaker == "agent" and has_words(said.text)]
     for said in sorted(spoken, key=lambda said: -len(said.text))[:_UTTERANCES_TRIED]:
         faster = soxr.resample(
             channel.clip(Span(said.start_s, said.end_s)), ASR_RATE * _OTHER_SPEED, ASR_RATE
@@ -90,6 +90,7 @@ async def intelligible(log: CallLog, channel: Channel, ears: Ears) -> bool:
     return False
 
 
-def _has_words(text: str) -> bool:
+def has_words(text: str) -> bool:
+    """Other than those that a recogniser makes of noise."""
     spoken = words(_SOUND_EFFECT.sub("", text))
     return bool(spoken) and " ".join(spoken) not in _SAID_OF_NOISE

@@ -62,7 +62,7 @@ class GoalResult(Value):
     done: bool = False
     at_s: float | None = None
     evidence: str | None = None
-    """What a recogniser heard in the caller's channel."""
+    """What a recogniser heard in the caller's channel, or the keys that were pressed."""
 
 
 class CheckResult(Value):
@@ -85,6 +85,8 @@ class Result(Value):
     format: int = FORMAT
     outcome: Outcome
     reason: str
+    will_recur: bool = False
+    """It is invalid for a reason that another try cannot mend."""
     call_id: str
     scenario: str
     scenario_digest: str

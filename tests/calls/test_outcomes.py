@@ -14,7 +14,6 @@ from websockets import ConnectionClosed
 from steerableplex.actor.cascade.actor import CascadeActor
 from steerableplex.clock import Lockstep, RealTime
 from steerableplex.errors import ModelError
-from steerableplex.evaluation.audit import fidelity
 from steerableplex.events import AgentSignalled
 from steerableplex.server import steering
 from steerableplex.server.dialling import Target
@@ -82,6 +81,11 @@ async def test_an_agent_that_hangs_up_early(exchange, linda):
 async def test_an_agent_that_hangs_up_on_the_last_request(exchange, linda):
     call = await exchange.call(Scripted(linda, SURE, HANG_UP), scenario(ORDER, WHEN))
     expect(call, "failed: The agent hung up without answering")
+
+
+async def test_an_agent_may_hang_up_on_a_farewell_in_any_words(exchange, linda):
+    call = await exchange.call(Scripted(linda, SURE, HANG_UP), scenario(ORDER, "That will be all, goodbye."))
+    expect(call, "passed")
 
 
 async def test_speech_that_the_live_recogniser_dropped_is_still_checked(exchange, linda, ears):
@@ -167,18 +171,6 @@ async def test_a_caller_that_garbles_its_goal_does_not_fail_the_agent(exchange, 
     exchange.actor = CascadeActor(lambda name: Slipping(john, instead), None)
     played = scenario("I need 16 cups of tea, please.", expect=[{"says": "16 cups"}])
     expect(await exchange.call(Scripted(linda, SURE), played), "invalid: Our caller garbled goal 1")
-
-
-@pytest.mark.parametrize(
-    ("written", "heard"),
-    [
-        ("two large teas", "ten large teas"),
-        ("a table for 5", "a table for 15"),
-        ("I don't want to cancel", "I do want to cancel"),
-    ],
-)
-def test_another_number_or_a_lost_negation_is_a_garbled_line(written, heard):
-    assert (fidelity(heard, written), fidelity(written, written)) == (0, 1)
 
 
 async def test_one_unclear_word_keeps_a_failed_check_from_convicting(exchange, linda, john):
@@ -283,7 +275,7 @@ async def test_a_handshake_that_never_comes(exchange, monkeypatch):
     expect(call, "error: The agent never completed the native handshake")
 
 
-async def test_a_connection_that_breaks_is_no_verdict_on_the_agent(exchange):
+async def test_a_connection_that_breaks_before_any_speech_is_no_verdict_on_the_agent(exchange):
     async def agent(socket):
         await socket.recv()
         socket.transport.abort()

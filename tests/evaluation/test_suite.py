@@ -4,12 +4,15 @@ from xml.etree import ElementTree
 import pytest
 
 from steerableplex.cli.result_commands import compare
+from steerableplex.cli.suite import Plan, Suite
 from steerableplex.evaluation.exports import Exports
 from steerableplex.evaluation.result import exit_code
 from steerableplex.evaluation.suite import Tally, load_calls, pass_k
-from steerableplex.events import Trial
+from steerableplex.events import Ended, Trial
 from steerableplex.server.dialling import Target
 from tests.evaluation.stored import store
+from tests.exchange import ORDER, scenario
+from tests.server.test_recorder import started
 
 
 def stored(root, *outcomes, **fields):
@@ -106,3 +109,26 @@ def test_compare_says_when_our_own_side_changed_or_a_verdict_was_lost(tmp_path, 
         "order was edited",
     ):
         assert said in printed
+
+
+class AlwaysInvalid:
+    def __init__(self, root, will_recur):
+        self._root, self._will_recur, self.tries = root, will_recur, []
+
+    async def place(self, trial, seed):
+        self.tries.append(store(self._root, "invalid", trial=trial, will_recur=self._will_recur))
+        return self.tries[-1]
+
+
+@pytest.mark.parametrize(("will_recur", "tries"), [(False, 3), (True, 1)])
+async def test_only_what_chance_may_mend_is_tried_again_even_on_resuming(tmp_path, will_recur, tries):
+    plan = Plan([scenario(ORDER)], Target("ws://agent"), 0, retries=2)
+    placer, resuming = AlwaysInvalid(tmp_path, will_recur), AlwaysInvalid(tmp_path, will_recur)
+    await Suite(plan, placer, lambda call, is_last: None).run()
+    first = placer.tries[0]
+    with (first.folder / "events.jsonl").open("a") as log:
+        log.write(Ended(at_s=8, cause="finished", reason="Done.").model_dump_json() + "\n")
+    suite = Suite(plan, resuming, lambda call, is_last: None)
+    await suite.resume([(first.folder, started(trial=first.result.trial))])
+    await suite.run()
+    assert (len(placer.tries), len(resuming.tries)) == (tries, tries - 1)

@@ -1,0 +1,41 @@
+"""What a call's findings are drawn from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from steerableplex.evaluation.assessment import Assessment
+from steerableplex.evaluation.audit import Audit
+from steerableplex.evaluation.timeline import Timeline
+from steerableplex.events import Cause
+from steerableplex.log import CallLog
+from steerableplex.turns import is_farewell, last_whole_line, reply_to
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    log: CallLog
+    timeline: Timeline
+    audit: Audit
+    checks: Sequence[Assessment]
+    """One for each of the scenario's."""
+    agent_intelligible: bool
+    agent_audible_s: float
+
+    @property
+    def cause(self) -> Cause | None:
+        return self.log.end.cause if self.log.end else None
+
+    @property
+    def end_s(self) -> float:
+        return self.log.end.at_s if self.log.end else self.timeline.seconds
+
+    @property
+    def owed_an_answer(self) -> bool:
+        """The call ended on a request of our caller's."""
+        line = last_whole_line(dialogue := self.log.dialogue)
+        return bool(self.audit.goals and line and not reply_to(line, dialogue) and not is_farewell(line.text))
+
+    @property
+    def ended_in_hold(self) -> bool:
+        """The call ended while the agent still had time to come back."""
+        return any(hold.allowed.holds(self.end_s) for hold in self.timeline.holds)

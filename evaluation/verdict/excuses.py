@@ -1,0 +1,45 @@
+"""What happened on our side that may have thrown a correct agent off."""
+
+from collections.abc import Iterator
+
+from steerableplex.evaluation.verdict import findings as found
+from steerableplex.evaluation.verdict.evidence import Evidence
+from steerableplex.events import UNDIRECTED, ToolCalled
+from steerableplex.turns import caller_lines
+
+
+def excuses(call: Evidence) -> Iterator[found.Excuse]:
+    asked: set[str] = set()
+    for instruction in call.log.instructions.values():
+        if instruction.status != "performed":
+            continue
+        if instruction.purpose == "person":
+            yield found.Steered(instruction.at_s)
+        if instruction.reason == UNDIRECTED:
+            yield found.SlowDirector(instruction.at_s)
+        if (unanswered := instruction.unanswered) and unanswered.question not in asked:
+            asked.add(unanswered.question)
+            yield found.UnansweredQuestion(instruction.at_s, unanswered.question, unanswered.menu)
+    for tool in call.log.of_type(ToolCalled):
+        if not tool.mocked:
+            yield found.UnmockedTool(tool.at_s, tool.name)
+    for line in call.timeline.caller:
+        if line.resumed_s is not None:
+            yield found.TalkedIntoTurn(line.start_s, line.text)
+    yield from _holds_left(call)
+
+
+def _holds_left(call: Evidence) -> Iterator[found.LeftHold]:
+    left_s = [
+        line.start_s
+        for line in caller_lines(call.log.dialogue)
+        if (instruction := call.log.instructions.get(line.instruction_id or 0))
+        and instruction.goal is not None
+        and instruction.trigger.when != "into_turn"
+    ]
+    if call.cause not in ("hung_up", "disconnected"):
+        left_s.append(call.end_s)
+    for hold in call.timeline.holds:
+        if (at_s := next(filter(hold.allowed.holds, left_s), None)) is not None:
+            # It dates from the hold's start, so that it comes before an end of the call that cut it short.
+            yield found.LeftHold(hold.start_s, at_s - hold.start_s, call.log.start.scenario.hold_seconds)

@@ -1,0 +1,155 @@
+"""A verdict in words. Nothing reads them but people."""
+
+import math
+
+import yaml
+
+from steerableplex.evaluation.verdict import findings as found
+from steerableplex.evaluation.verdict.ranking import Verdict
+
+
+def reason(verdict: Verdict) -> str:
+    grounds = " ".join(map(_sentence, verdict.grounds))
+    if not verdict.excuse:
+        return grounds
+    excuse = _excuse(verdict.excuse)
+    of_a_check = isinstance(verdict.grounds[0], found.CheckFailed)
+    if of_a_check and isinstance(verdict.excuse, found.UnclearWord | found.SlowDirector):
+        return f"A check failed, but {excuse}"
+    return f"{grounds} {'But' if isinstance(verdict.grounds[0], found.Fault) else 'Also,'} {excuse}"
+
+
+def _sentence(finding: found.Finding) -> str:
+    match finding:
+        case found.Fault():
+            return _fault(finding)
+        case found.Slip():
+            return _slip(finding)
+        case found.Outage() | found.Undecided():
+            return finding.detail
+        case found.Completed():
+            did = f"The caller did its {finding.goals} goals" if finding.goals else ""
+            held = "every check held" if finding.checks else "the scenario has no checks"
+            return f"{did or 'The agent spoke intelligibly'}, and {held}."
+        case found.Helped():
+            counts = {"correction": finding.corrections, "repeat": finding.repeats}
+            helps = [f"{count} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count]
+            return f"It took {' and '.join(helps)}."
+        case found.DroppedAtEnd():
+            return f"The call did not end cleanly. {finding.detail}"
+        case found.UnansweredQuestion():
+            return f'The caller had no answer to "{finding.question}"'
+    raise NotImplementedError(finding)
+
+
+def _fault(fault: found.Fault) -> str:
+    match fault:
+        case found.ConnectionLost():
+            return f"The call was dropped at {fault.at_s:.1f} s, before it was over. {fault.detail}"
+        case found.HungUpEarly():
+            doubt = _protocol_doubt(fault.doubted_protocol)
+            return f"The agent hung up early, after {fault.done} of {fault.goals} goals.{doubt}"
+        case found.HungUpOnRequest():
+            return "The agent hung up without answering the caller's last request."
+        case found.NoSpeech(audible=True):
+            doubt = _protocol_doubt(fault.doubted_protocol)
+            rate = " Check the sample rate." * (fault.doubted_protocol == "pcm")
+            return f"The agent sent sound, but no intelligible speech.{doubt}{rate}"
+        case found.NoSpeech():
+            return f"The agent stayed silent for the whole call.{_protocol_doubt(fault.doubted_protocol)}"
+        case found.FellSilent():
+            return f"The agent fell silent at {fault.since_s:.1f} s. {fault.detail}"
+        case found.HeldFloor():
+            return f"The agent held the floor from {fault.since_s:.1f} s until the limit of {fault.at_s:g} s."
+        case found.AgentStuck():
+            return f"The agent kept the call from its goals. {fault.detail}"
+        case found.Stalled():
+            return (
+                f"The agent kept the call from its goals: {fault.done} of {fault.goals} in {fault.at_s:g} s."
+            )
+        case found.RanOutOnRequest():
+            return "Time ran out before the agent answered the caller's last request."
+        case found.CheckFailed():
+            return fault.detail
+    raise NotImplementedError(fault)
+
+
+def _protocol_doubt(protocol: str) -> str:
+    return f" The protocol may be wrong: {protocol} has no handshake to confirm it." if protocol else ""
+
+
+def _slip(slip: found.Slip) -> str:
+    match slip:
+        case found.Stopped() | found.CallerStuck():
+            return slip.detail
+        case found.NoGoals():
+            return "The call had no goals, so nothing was checked."
+        case found.EmptyChannel():
+            return "The agent's channel holds no speech. Is --agent-channel right?"
+        case found.GarbledGoal():
+            return f'Our caller garbled goal {slip.goal}: "{slip.line}" came out as "{slip.heard}".'
+        case found.NonSequitur():
+            return (
+                f'Our caller spoke goal {slip.goal} as a non sequitur: the agent asked "{slip.question}", '
+                f'and it said "{slip.line}"'
+            )
+        case found.RejectedGoal():
+            return f'Our caller skipped goal {slip.goal}: the director did not accept "{slip.line}"'
+        case found.UnspeakableGoal():
+            return f"Our caller could not speak goal {slip.goal}. {slip.detail}"
+        case found.DeadAir():
+            return f"Our caller left the agent waiting for {slip.seconds:.0f} s, and the call ran out."
+        case found.SkippedGoal():
+            return f"Our caller skipped goal {slip.goal}."
+        case found.LimitTooShort():
+            why = "it cut a hold short" if slip.in_hold else "the agent did not stall"
+            return f"max_seconds ({slip.at_s:g}) is too short for this scenario: {why}."
+        case found.MissedCue():
+            return (
+                f"Our caller missed the {slip.kind} of goal {slip.goal}. If the agent's turn is shorter "
+                "than the time that the scenario asks for, lower that time."
+            )
+        case found.LateCue():
+            return f"Our caller's {slip.kind} for goal {slip.goal} came {slip.late_s:.1f} s late."
+        case found.FellBehind():
+            who = "The actor" if slip.cause == "actor" else "This machine"
+            return f"{who} fell {slip.late_ms:.0f} ms behind at {slip.at_s:.1f} s, which distorts the call."
+        case found.LateFrames():
+            return f"We sent {slip.frames} frames late, which distorts the call."
+        case found.SlowCaller():
+            return f'Our caller was slow: it began "{slip.line}" {slip.late_s:.1f} s later than it meant to.'
+    raise NotImplementedError(slip)
+
+
+def _excuse(excuse: found.Excuse) -> str:
+    match excuse:
+        case found.UnansweredQuestion(menu=True):
+            return (
+                f'the scenario names no key for the menu "{excuse.question}" Add a goal where it comes:\n'
+                'goals:\n  - press: "THE KEY, OR THE ENTRY TO FIND"'
+            )
+        case found.UnansweredQuestion():
+            when = yaml.safe_dump(excuse.question, default_style='"', allow_unicode=True, width=math.inf)
+            return (
+                f'the scenario has no answer to "{excuse.question}" Add it under "facts:", or add:\n'
+                f'replies:\n  - when: {when.strip()}\n    say: "YOUR ANSWER"'
+            )
+        case found.Steered():
+            return "a person steered the call away from its scenario."
+        case found.UnmockedTool():
+            return f'the agent called {excuse.name}, which has no mock under "tools:".'
+        case found.LeftHold():
+            return (
+                f"our caller left a hold after {excuse.waited_s:.0f} s, "
+                f"before hold_seconds ({excuse.hold_seconds:g})."
+            )
+        case found.TalkedIntoTurn():
+            return (
+                f"at {excuse.at_s:.1f} s our caller took a pause for the end of the agent's turn, "
+                f'and talked into it with "{excuse.line}"'
+            )
+        case found.SlowDirector():
+            return "our director was too slow to hear the agent out before the caller spoke."
+        case found.UnclearWord():
+            return f'our caller\'s "{excuse.word}" was unclear, in "{excuse.heard}". Reword the line.'
+    raise NotImplementedError(excuse)
