@@ -24,6 +24,22 @@ class Output:
     """The actor had no audio ready, so this frame is filler."""
 
 
+@dataclass(frozen=True, slots=True)
+class UnclearLine:
+    """A line of a scenario's that the STT did not understand in any take."""
+
+    scenario: str
+    text: str
+    heard: str
+
+    def __str__(self) -> str:
+        came_out = f'It was heard as "{self.heard}"' if self.heard else "Nothing was heard"
+        return (
+            f'{self.scenario}: the caller\'s line "{self.text}" is unclear. {came_out}, so the agent may '
+            "mishear it too. Reword it, or choose another voice."
+        )
+
+
 class Performance(Protocol):
     """One call's share of an actor. Every method returns at once, and runs on the call's event loop."""
 
@@ -70,6 +86,9 @@ class Actor(Protocol):
 
     def prompts(self, scenario: Scenario) -> Mapping[str, str]:
         """The prompts that those models get, by role."""
+
+    async def rehearse(self, scenario: Scenario) -> Sequence[UnclearLine]:
+        """Do ahead of time what all the scenario's calls need. Gives the unclear lines not yet reported."""
 
     async def join(self, scenario: Scenario, seed: int, sampling: Sampling, work: Work) -> Performance:
         """Get ready for a call, before its clock starts. Raises `BusyError` if there is no room.

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 
-from steerableplex.actor.interface import Output, Performance
+from steerableplex.actor.interface import Output, Performance, UnclearLine
 from steerableplex.audio import FRAME_SAMPLES, Audio, silence
 from steerableplex.errors import WordingError
 from steerableplex.scenario import Scenario
@@ -29,6 +29,9 @@ class Playback:
 
     def prompts(self, scenario: Scenario) -> Mapping[str, str]:
         return {}
+
+    async def rehearse(self, scenario: Scenario) -> Sequence[UnclearLine]:
+        return ()
 
     async def join(self, scenario: Scenario, seed: int, sampling: Sampling, work: Work) -> Performance:
         return _Playing(await asyncio.to_thread(self._recording, scenario.name))

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Protocol
 
@@ -12,10 +13,11 @@ import onnx
 import onnxruntime
 import soxr
 from numpy.typing import NDArray
-from piper import PiperConfig, PiperVoice, SynthesisConfig
+from piper import AudioChunk, PiperConfig, PiperVoice, SynthesisConfig
 from piper.patch_voice_with_alignment import add_alignment_output
 
 from steerableplex.audio import SAMPLE_RATE, Audio, silence
+from steerableplex.codes import codes_in
 from steerableplex.errors import InputError, WordingError
 from steerableplex.inference.hub import MissingFileError, fetch
 from steerableplex.inference.pronounce import pronounce
@@ -28,6 +30,9 @@ _REPOSITORY = "rhasspy/piper-voices"
 _PIPER_NAME = re.compile(r"(?P<locale>(?P<language>[a-z]{2})_[A-Z]{2})-(?P<speaker>\w+)-(?P<quality>\w+)")
 _SENTENCE_GAP_S = 0.12
 _LONGEST_PAUSE_S = 0.2
+_SLOWEST_PAUSE_PACE = 0.5
+"""A slower line gets no longer pauses, as many agents take half a second for the end of a turn."""
+_SPELLING_STRETCH = 1.4
 _MAX_SOUNDS = 1000
 _AUDIBLE = 0.01
 _VOLUME = 0.7
@@ -44,6 +49,19 @@ class Clip:
 
     def played(self, samples: int) -> str:
         return " ".join(word for word, end in zip(self.words, self.word_ends, strict=True) if end <= samples)
+
+
+def joined(clips: Sequence[Clip], pace: float) -> Clip:
+    """One after the other, with the gap that a voice leaves between sentences."""
+    if len(clips) == 1:
+        return clips[0]
+    gap = silence(round(_SENTENCE_GAP_S / pace * SAMPLE_RATE))
+    starts = accumulate((len(clip.audio) + len(gap) for clip in clips[:-1]), initial=0)
+    return Clip(
+        np.concatenate([piece for clip in clips for piece in (gap, clip.audio)][1:]),
+        [word for clip in clips for word in clip.words],
+        [start + end for clip, start in zip(clips, starts, strict=True) for end in clip.word_ends],
+    )
 
 
 class Voice(Protocol):
@@ -112,12 +130,10 @@ class Piper:
         # Symbols are spelt out by name, so a short line of them could keep this voice busy for minutes.
         if counts[-1] > _MAX_SOUNDS:
             raise WordingError(f'"{text[:60]}…" would take over a minute to say.')
-        # Without noise, a line sounds the same in every call.
-        config = SynthesisConfig(length_scale=1 / pace, noise_scale=0, noise_w_scale=0, volume=_VOLUME)
         rate = self._voice.config.sample_rate
         pieces: list[Audio] = []
         sound_ends: list[int] = []
-        for sentence in self._voice.synthesize(" ".join(spoken), config, include_alignments=True):
+        for sentence in self._sentences(words, spoken, pace):
             audible = np.flatnonzero(np.abs(sentence.audio_float_array) > _AUDIBLE)
             if not sentence.phoneme_alignments or not len(audible):
                 continue
@@ -135,11 +151,26 @@ class Piper:
         # eSpeak joins and splits words, so each word gets its share of the sounds, not its own.
         last_sounds = np.rint(counts / max(1, counts[-1]) * len(sound_ends)).astype(int).clip(1) - 1
         ends = np.clip(np.array(sound_ends)[last_sounds] * SAMPLE_RATE // rate, 1, len(audio))
-        kept = _without_long_pauses(audio, round(_LONGEST_PAUSE_S / pace * SAMPLE_RATE))
+        longest_pause_s = _LONGEST_PAUSE_S / max(pace, _SLOWEST_PAUSE_PACE)
+        kept = _without_long_pauses(audio, round(longest_pause_s * SAMPLE_RATE))
         return Clip(audio[kept], words, np.cumsum(kept)[ends - 1].tolist())
+
+    def _sentences(self, words: Sequence[str], spoken: Sequence[str], pace: float) -> Iterator[AudioChunk]:
+        """A sentence that holds a code is said more slowly, as a person would dictate it."""
+        sentence_of = list(accumulate((ends_sentence(word) for word in words[:-1]), initial=0))
+        slow = {sentence for sentence, code in zip(sentence_of, codes_in(words), strict=True) if code}
+        for is_slow, run in groupby(zip(sentence_of, spoken, strict=True), lambda pair: pair[0] in slow):
+            stretch = (_SPELLING_STRETCH if is_slow else 1) / pace
+            # Without noise, a line sounds the same in every call.
+            config = SynthesisConfig(length_scale=stretch, noise_scale=0, noise_w_scale=0, volume=_VOLUME)
+            yield from self._voice.synthesize(" ".join(word for _, word in run), config, True)
 
     def _count_sounds(self, word: str) -> int:
         return sum(is_sound(phoneme) for sentence in self._voice.phonemize(word) for phoneme in sentence)
+
+
+def ends_sentence(word: str) -> bool:
+    return word.endswith((".", "?", "!"))
 
 
 def is_sound(phoneme: str) -> bool:

@@ -1,12 +1,14 @@
 import asyncio
 import contextlib
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from steerableplex.actor.cascade.actor import CascadeActor
+from steerableplex.actor.cascade.disk_cache import FOLDER_VARIABLE
 from steerableplex.agent.menu import VOCABULARY
 from steerableplex.evaluation.ears import Ears
 from steerableplex.inference.tts import Piper
@@ -19,6 +21,9 @@ settings.load_profile("seeded")
 
 for name in [name for name in os.environ if name.startswith("STEERABLEPLEX_")]:
     del os.environ[name]
+# The commands that tests start inherit this, so none of them writes to the user's own cache.
+_CACHE = tempfile.TemporaryDirectory(prefix="steerableplex-cache-")
+os.environ[FOLDER_VARIABLE] = _CACHE.name
 
 
 @pytest.fixture(scope="session")

@@ -1,14 +1,27 @@
 """The cascade actor: a wording model and a synthesiser, which need no GPU."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+import contextlib
+import logging
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 
 from steerableplex.actor.cascade.performance import CascadePerformance
-from steerableplex.actor.interface import Performance, Wording
+from steerableplex.actor.cascade.script import Script
+from steerableplex.actor.cascade.sound_check import SoundCheck
+from steerableplex.actor.cascade.takes import Takes
+from steerableplex.actor.interface import Performance, UnclearLine, Wording
 from steerableplex.inference.tts import DEFAULT_VOICE, VOICES, Voice
 from steerableplex.scenario import Scenario
 from steerableplex.speech import Sampling
 from steerableplex.work import Work
+
+JOIN_REHEARSAL_S = 3.0
+"""The longest that a call waits for lines that were not rehearsed ahead. An agent may be on the line."""
+
+_REPORTED_LINES = 10_000
+
+logger = logging.getLogger(__name__)
 
 
 class CascadeActor:
@@ -17,9 +30,17 @@ class CascadeActor:
     cache_pages_in_use = 0
     failure = None
 
-    def __init__(self, load_voice: Callable[[str], Voice], wording: Wording | None) -> None:
+    def __init__(
+        self,
+        load_voice: Callable[[str], Voice],
+        wording: Wording | None,
+        sound_check: SoundCheck | None = None,
+    ) -> None:
+        """Without a sound check, nothing is listened to and nothing is kept on disk."""
         self._load_voice, self._wording = load_voice, wording
         self._voices: dict[str, Voice] = {}
+        self._takes = Takes(sound_check)
+        self._reported: deque[tuple[str, str]] = deque(maxlen=_REPORTED_LINES)
 
     def check(self, scenario: Scenario) -> None:
         self._voice(scenario)
@@ -32,14 +53,29 @@ class CascadeActor:
     def prompts(self, scenario: Scenario) -> Mapping[str, str]:
         return {"wording": self._wording.prompt} if self._wording else {}
 
+    async def rehearse(self, scenario: Scenario) -> Sequence[UnclearLine]:
+        return [line async for line in self._newly_unclear(await self._script(scenario))]
+
     async def join(self, scenario: Scenario, seed: int, sampling: Sampling, work: Work) -> Performance:
-        voice = await asyncio.to_thread(self._voice, scenario)
-        performance = CascadePerformance(scenario, voice, self._wording, work)
-        await performance.rehearse()
-        return performance
+        script = await self._script(scenario)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(JOIN_REHEARSAL_S):
+                async for line in self._newly_unclear(script):
+                    logger.warning("%r", str(line))
+        return CascadePerformance(scenario, script, self._wording, work)
 
     def close(self) -> None:
+        self._takes.close()
         self._voices.clear()
+
+    async def _script(self, scenario: Scenario) -> Script:
+        return Script(scenario, await asyncio.to_thread(self._voice, scenario), self._takes)
+
+    async def _newly_unclear(self, script: Script) -> AsyncIterator[UnclearLine]:
+        async for line in script.rehearse():
+            if (line.text, line.heard) not in self._reported:
+                self._reported.append((line.text, line.heard))
+                yield line
 
     def _voice(self, scenario: Scenario) -> Voice:
         name = scenario.voice or DEFAULT_VOICE

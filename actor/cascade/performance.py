@@ -4,28 +4,21 @@ import asyncio
 from collections.abc import Sequence
 
 from steerableplex.actor.cascade.delivery import Delivery
+from steerableplex.actor.cascade.script import Script
 from steerableplex.actor.interface import Output, Wording
 from steerableplex.audio import Audio, silence
 from steerableplex.errors import WordingError
-from steerableplex.inference.tts import Clip, Voice
+from steerableplex.inference.tts import Clip
 from steerableplex.scenario import Scenario
 from steerableplex.speech import Instruction, Utterance
 from steerableplex.work import Work
 
-_REHEARSED_LINES = 8
-
 
 class CascadePerformance:
-    def __init__(self, scenario: Scenario, voice: Voice, wording: Wording | None, work: Work) -> None:
-        self._scenario, self._voice, self._wording, self._work = scenario, voice, wording, work
-        self._rehearsed: dict[str, Clip] = {}
+    def __init__(self, scenario: Scenario, script: Script, wording: Wording | None, work: Work) -> None:
+        self._scenario, self._script, self._wording, self._work = scenario, script, wording, work
         self._clips: dict[int, asyncio.Future[Clip]] = {}
         self._delivery: Delivery | None = None
-
-    async def rehearse(self) -> None:
-        """Synthesise the first written lines while no clock runs."""
-        for line in [goal.say for goal in self._scenario.goals if goal.say][:_REHEARSED_LINES]:
-            self._rehearsed[line] = await self._voice.speak(line, self._scenario.pace)
 
     def step(self, now_s: float, heard: Audio, agent_speaking: bool) -> Output:
         if not self._delivery:
@@ -58,4 +51,4 @@ class CascadePerformance:
             if not self._wording:
                 raise WordingError('No wording model is loaded. Give the exact words in "say".')
             line = await self._wording.word(instruction.text, self._scenario, dialogue)
-        return self._rehearsed.get(line) or await self._voice.speak(line, self._scenario.pace)
+        return await self._script.speak(line, self._work.real_time)

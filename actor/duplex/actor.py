@@ -17,7 +17,7 @@ from steerableplex.actor.duplex.text import Tokenizer, instruction_text, role_te
 from steerableplex.actor.duplex.thread import EngineThread
 from steerableplex.actor.duplex.transcript import Transcript
 from steerableplex.actor.duplex.voices import Voices
-from steerableplex.actor.interface import Wording
+from steerableplex.actor.interface import UnclearLine, Wording
 from steerableplex.errors import InputError, TooLongError, WordingError
 from steerableplex.scenario import Scenario
 from steerableplex.speech import Sampling
@@ -60,7 +60,7 @@ class DuplexActor:
         return str(self.engine.stopped) if self.engine.stopped else None
 
     def check(self, scenario: Scenario) -> None:
-        if not self.manifest and not self.wording and not all(goal.say for goal in scenario.goals):
+        if not self.manifest and not self.wording and not all(goal.exact for goal in scenario.goals):
             raise InputError(
                 f'{scenario.name}: this duplex model reads no instructions, so every goal needs "say", '
                 "or a wording model must be loaded."
@@ -78,6 +78,9 @@ class DuplexActor:
 
     def prompts(self, scenario: Scenario) -> Mapping[str, str]:
         return {"duplex": role_text(scenario)} | ({"wording": self.wording.prompt} if self.wording else {})
+
+    async def rehearse(self, scenario: Scenario) -> Sequence[UnclearLine]:
+        return ()
 
     async def join(self, scenario: Scenario, seed: int, sampling: Sampling, work: Work) -> DuplexPerformance:
         call = await asyncio.to_thread(self._call, scenario, seed, sampling, work.real_time)

@@ -9,6 +9,7 @@ from steerableplex.actor.duplex.call import Piece, Steer
 from steerableplex.actor.duplex.steering import LineState, Note
 from steerableplex.actor.duplex.text import Tokenizer
 from steerableplex.actor.interface import Wording
+from steerableplex.codes import spell_out
 from steerableplex.errors import WordingError
 from steerableplex.scenario import Scenario
 from steerableplex.speech import Instruction, Utterance
@@ -108,6 +109,6 @@ class Guide:
         words = wording.result() if wording else instruction.say
         if words is None:
             raise WordingError('No wording model is loaded. Give the exact words in "say".')
-        if not (ids := self._tokenizer.encode(words)):
+        if not (ids := self._tokenizer.encode(spell_out(words))):
             raise WordingError(f"The line {words!r} holds nothing to say.")
         return tuple(Piece(token, self._tokenizer.starts_word(token), instruction.id) for token in ids)

@@ -63,6 +63,7 @@ class DuplexPerformance:
         return Output(audio, self._transcript.play(now_s, audio, note))
 
     def prepare(self, instruction: Instruction, dialogue: Sequence[Utterance]) -> None:
+        self._transcript.expect(instruction.say or "")
         self._steering.prepare(instruction, dialogue)
 
     def ready(self, instruction: Instruction) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from sentencepiece import SentencePieceProcessor
 
 from steerableplex.actor.duplex.columns import PAD
+from steerableplex.codes import spell_out
 from steerableplex.errors import InputError
 from steerableplex.scenario import Scenario
 
@@ -31,7 +32,8 @@ def role_text(scenario: Scenario) -> str:
 def instruction_text(text: str, say: str | None) -> str:
     if not say:
         return text
-    return f'Say: "{say}"' if text == say else f'{text} Say: "{say}"'
+    quoted = f'Say: "{spell_out(say)}"'
+    return quoted if text == say else f"{text} {quoted}"
 
 
 def _plain(text: str) -> str:

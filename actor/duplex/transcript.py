@@ -1,11 +1,15 @@
 """Utterances, from the caller's word pieces and audio as they are played."""
 
+import re
+import string
+
 import numpy as np
 
 from steerableplex.actor.duplex.columns import MODEL_FRAME_S
 from steerableplex.actor.duplex.steering import LineState, Note
 from steerableplex.actor.duplex.text import Tokenizer
 from steerableplex.audio import FRAME_S, Audio
+from steerableplex.codes import codes_in
 from steerableplex.speech import Utterance
 
 _AUDIBLE_RMS = 0.004
@@ -29,11 +33,19 @@ class Transcript:
         self._tokens: list[int] = []
         self._instruction_id: int | None = None
         self._line: LineState = "unknown"
+        self._typed: dict[str, str] = {}
+        """Each code that the model is given sign by sign, and how it was typed."""
         self._start_s = self._end_s = self._last_piece_s = 0.0
 
     @property
     def speaking(self) -> bool:
         return bool(self._tokens)
+
+    def expect(self, line: str) -> None:
+        words = line.split()
+        for word, code in zip(words, codes_in(words), strict=True):
+            if code:
+                self._typed[str(code).strip(string.punctuation)] = word.strip(string.punctuation)
 
     def play(self, now_s: float, audio: Audio, note: Note | None) -> list[Utterance]:
         """Take 20 ms of the caller. A note comes with the first of the four that make a model frame."""
@@ -74,10 +86,16 @@ class Transcript:
         self._tokens = []
         return utterance
 
+    def _as_typed(self, text: str) -> str:
+        if not self._typed:
+            return text
+        codes = "|".join(map(re.escape, sorted(self._typed, key=len, reverse=True)))
+        return re.sub(rf"(?<![\w'])(?:{codes})(?![\w'])", lambda code: self._typed[code[0]], text)
+
     def _utterance(self, final: bool) -> Utterance:
         return Utterance(
             speaker="caller",
-            text=self._tokenizer.decode(self._tokens),
+            text=self._as_typed(self._tokenizer.decode(self._tokens)),
             start_s=self._start_s,
             end_s=round(self._end_s, 3),
             final=final,

@@ -1,0 +1,81 @@
+"""Listening to a line as the agent will hear it, and saying it again until it is clear."""
+
+import asyncio
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import soxr
+
+from steerableplex import __version__
+from steerableplex.actor.cascade.clarity import lost
+from steerableplex.actor.cascade.disk_cache import DiskCache
+from steerableplex.actor.cascade.take import Take
+from steerableplex.audio import SAMPLE_RATE, Audio
+from steerableplex.inference.asr import ASR_RATE, Recogniser
+from steerableplex.inference.pronounce import pronounce
+from steerableplex.inference.tts import Voice
+
+_REVISION = 1
+"""Raise it when a take is judged or stored in another way."""
+_PACES = (1.0, 0.88, 1.1, 0.78)
+"""Shares of the scenario's pace. Another pace gives another take, and unlike noise it can be repeated."""
+_PROBE = "Hi. It's 7AZ."
+_MARGIN = SAMPLE_RATE // 4
+_LONGEST_READING = 30 * ASR_RATE
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """All that decides a take."""
+
+    voice: Voice
+    text: str
+    pace: float
+    telephone: bool
+
+
+class SoundCheck:
+    def __init__(self, recogniser: Recogniser, telephone: Callable[[Audio], Audio], cache: DiskCache) -> None:
+        """`telephone` gives a clip as a telephone line delivers it."""
+        self._recogniser, self._telephone, self._cache = recogniser, telephone, cache
+        self._fingerprints: dict[Voice, str] = {}
+
+    async def stored(self, line: Line) -> Take | None:
+        return await asyncio.to_thread(self._cache.read, await self._key(line))
+
+    async def best_take(self, line: Line) -> Take:
+        if stored := await self.stored(line):
+            return stored
+        takes = []
+        for share in _PACES:
+            takes.append(await self._take(line, line.pace * share))
+            if not takes[-1].lost:
+                break
+        best = min(takes, key=lambda take: len(take.lost))
+        await asyncio.to_thread(self._cache.write, await self._key(line), best)
+        return best
+
+    async def _take(self, line: Line, pace: float) -> Take:
+        clip = await line.voice.speak(line.text, pace)
+        speech = await asyncio.to_thread(self._as_heard, clip.audio, line.telephone)
+        if len(speech) > _LONGEST_READING:
+            return Take(clip)
+        heard = await self._recogniser.transcribe(speech)
+        return Take(clip, heard, await asyncio.to_thread(lost, line.text, heard))
+
+    def _as_heard(self, audio: Audio, telephone: bool) -> Audio:
+        audio = np.pad(audio, _MARGIN)
+        speech: Audio = soxr.resample(self._telephone(audio) if telephone else audio, SAMPLE_RATE, ASR_RATE)
+        return speech
+
+    async def _key(self, line: Line) -> str:
+        if line.voice not in self._fingerprints:
+            # A name can stay while the weights, the runtime or the filter change. The sound cannot.
+            probe = self._as_heard((await line.voice.speak(_PROBE)).audio, telephone=True)
+            self._fingerprints[line.voice] = hashlib.sha256(probe.tobytes()).hexdigest()
+        models = __version__, _REVISION, self._fingerprints[line.voice], self._recogniser.name
+        speech = line.text, pronounce(line.text.split()), line.pace, _PACES, line.telephone
+        return hashlib.sha256(json.dumps([models, speech]).encode()).hexdigest()
