@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
@@ -23,6 +24,7 @@ class Phone:
         self._streaming: asyncio.Task[None] | None = None
         headers = connection.request.headers if connection.request else Headers()
         self.call_id = wire.call_id or headers.get("X-SteerablePlex-Call-Id", "")
+        self.seed = zlib.crc32(self.call_id.encode()) if wire.seed is None else wire.seed
         self.arrived_at = 0.0
         """The event loop's time when the latest frame arrived."""
 

@@ -31,6 +31,10 @@ class Wire:
     def read(self, message: Message) -> bytes:
         return message if isinstance(message, bytes) else b""
 
+    def take_keys(self) -> str:
+        """The keys that have come as messages, and not as tones, since this was last asked."""
+        return ""
+
     def write(self, pcm: bytes) -> list[Message]:
         return [pcm]
 
@@ -65,11 +69,18 @@ class TwilioWire(Wire):
 
     def __init__(self, start: dict[str, Any]) -> None:
         self._sid = start["start"]["streamSid"]
-        self._marks = 0
+        self.call_id = start["start"].get("customParameters", {}).get("call_id", "")
+        self._marks, self._keys = 0, ""
 
     def read(self, message: Message) -> bytes:
         event = json.loads(message)
+        if event["event"] == "dtmf":
+            self._keys += event["dtmf"]["digit"]
         return from_mulaw(base64.b64decode(event["media"]["payload"])) if event["event"] == "media" else b""
+
+    def take_keys(self) -> str:
+        keys, self._keys = self._keys, ""
+        return keys
 
     def write(self, pcm: bytes) -> list[Message]:
         self._marks += 1
