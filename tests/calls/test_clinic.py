@@ -1,0 +1,42 @@
+from typing import get_args
+
+import pytest
+
+from steerableplex.agent.clinic.config import ClinicConfig, Habit
+from steerableplex.agent.clinic.receptionist import Receptionist
+from steerableplex.agent.clinic.records import VOCABULARY
+from steerableplex.cli.bench_habits import TOGETHER
+from steerableplex.cli.clinic_cases import booking_scenario
+from steerableplex.inference.whisper import Whisper
+from steerableplex.server.dialling import Target
+from tests.remembering import Remembering
+
+
+@pytest.fixture(scope="module")
+def clinic_asr():
+    return Remembering(Whisper("openai/whisper-base", VOCABULARY))
+
+
+@pytest.fixture
+def call_clinic(exchange, clinic_asr, linda):
+    async def call(config):
+        url = await exchange.agent(Receptionist(clinic_asr, linda, lambda phone: config))
+        return await exchange.dial(Target(url, lockstep=True), booking_scenario("test", config.habits, url))
+
+    return call
+
+
+def test_the_calls_below_hold_every_habit():
+    assert {"short-hold"}.union(*TOGETHER) == set(get_args(Habit))
+
+
+@pytest.mark.parametrize(("wording", "habits"), enumerate(TOGETHER))
+async def test_a_correct_clinic_passes_whatever_its_habits(call_clinic, wording, habits):
+    held = await call_clinic(ClinicConfig(set(habits), wording))
+    assert held.result.outcome == "passed", (held.verdict, held.lines)
+
+
+async def test_a_clinic_that_ignores_a_correction_fails_on_its_booking(call_clinic):
+    held = await call_clinic(ClinicConfig({"wrong-read-back", "short-hold"}, 0, {"ignores-correction"}))
+    assert held.result.outcome == "failed", (held.verdict, held.lines)
+    assert [check.reason for check in held.result.checks if "4155550184" in check.reason]
