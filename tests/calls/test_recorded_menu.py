@@ -1,0 +1,17 @@
+from tests.exchange import scenario
+from tests.peers.recorded_menu import CONFERENCE, RecordedMenu
+
+
+async def test_the_caller_gets_through_a_menu_of_recorded_prompts_and_waits_out_its_music(exchange):
+    menu = RecordedMenu()
+    played = scenario(
+        {"press": "customer support"},
+        {"press": "advanced settings"},
+        facts={"name": "Dana Ortiz", "phone": "415 555 0134", "conference_number": CONFERENCE},
+        expect=[{"says": "thank you for your patience"}],
+    )
+    held = await exchange.call(menu, played)
+    assert menu.entries == ["2", "3", f"{CONFERENCE}#"]
+    assert menu.played_to_the_end
+    assert held.result.outcome == "passed", held.verdict
+    assert held.lines == []
