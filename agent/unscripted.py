@@ -18,7 +18,7 @@ from steerableplex.words import sentences
 _MAX_TOKENS = 60
 _MOST_SENTENCES = 3
 _TEMPERATURE = 0.5
-_PICKED_UP = "Hello?"
+_PICKED_UP = "Hello, who have I reached?"  # To a bare "Hello?", a small model answers as the caller.
 _NOTHING_TO_SAY = "Sorry, could you say that again?"
 
 
