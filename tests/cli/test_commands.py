@@ -26,7 +26,9 @@ def order(tmp_path):
 
 async def test_the_demo_shows_its_call_and_the_left_channel_holds_the_goals_in_order(asr, tmp_path):
     run = await asyncio.to_thread(
-        steerableplex, "demo", env={"STEERABLEPLEX_LOCKSTEP": "1", "STEERABLEPLEX_OUT": str(tmp_path)}
+        steerableplex,
+        *("demo", "change-order"),
+        env={"STEERABLEPLEX_LOCKSTEP": "1", "STEERABLEPLEX_OUT": str(tmp_path)},
     )
     assert run.returncode == 0, run.stdout + run.stderr
     assert "Traceback" not in run.stderr
@@ -47,12 +49,32 @@ async def test_the_demo_shows_its_call_and_the_left_channel_holds_the_goals_in_o
         assert likeness(await asr.transcribe(left[start - 1600 : start + 56_000]), goal.say).score > 0.9
 
 
+def test_the_plain_demo_books_at_the_clinic_through_a_spelling_a_correction_and_a_hold(tmp_path):
+    run = steerableplex("demo", "--lockstep", "--out", tmp_path)
+    assert run.returncode == 0, run.stdout + run.stderr
+    for shown in ("O-R-T-I-Z", "I have corrected it", "Thank you for waiting", "passed  book-cleaning"):
+        assert shown in run.stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--habit", "spelling"], "need --clinic"),
+        (["--clinic", "--defect", "books-another"], "coffee agent only"),
+        (["--prompt", "prompt.txt"], "--prompt needs an LLM"),
+    ],
+)
+def test_an_agent_refuses_the_flags_of_another(flags, cause):
+    run = steerableplex("agent", *flags)
+    assert (run.returncode, cause in run.stderr) == (2, True), run.stderr
+
+
 def test_check_prints_scenarios_as_understood_and_the_bundled_ones_need_no_llm():
     run = steerableplex("check", DEFECT_SCENARIOS.parent, "--json")
     scenarios = {scenario["name"]: scenario for scenario in json.loads(run.stdout)}
     assert len(bundled_scenarios()) >= 6
     assert scenarios["change-order"]["facts"]["phone"] == "020 7946 0958"
-    assert all("say" in goal for scenario in scenarios.values() for goal in scenario["goals"])
+    assert all({"say", "press"} & set(goal) for scenario in scenarios.values() for goal in scenario["goals"])
 
 
 @pytest.mark.parametrize(
