@@ -41,7 +41,8 @@ def pronounce(words: Sequence[str]) -> list[str]:
                 for i in run:
                     spoken[i] = _digit_by_digit(words[i]) + ("," if i != run[-1] else "")
             run = []
-    return spoken
+    # Piper drops punctuation that follows phonemes.
+    return [re.sub(r"]]([,.?!])", r"\1]]", word) for word in spoken]
 
 
 def as_spoken(line: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import onnx
@@ -14,6 +14,7 @@ import onnxruntime
 import soxr
 from numpy.typing import NDArray
 from piper import AudioChunk, PiperConfig, PiperVoice, SynthesisConfig
+from piper.config import PhonemeType
 from piper.patch_voice_with_alignment import add_alignment_output
 
 from steerableplex.audio import SAMPLE_RATE, Audio, silence
@@ -171,6 +172,13 @@ class Piper:
 
 def ends_sentence(word: str) -> bool:
     return word.endswith((".", "?", "!"))
+
+
+def sounds_of(text: str) -> list[str]:
+    """The phonemes in American English. It takes no model, and Piper holds the lock for eSpeak's state."""
+    no_model: Any = None
+    phonemiser = PiperVoice(no_model, PiperConfig(0, 1, 0, "en-us", {}, PhonemeType.ESPEAK))
+    return [sound for sentence in phonemiser.phonemize(text) for sound in sentence if is_sound(sound)]
 
 
 def is_sound(phoneme: str) -> bool:

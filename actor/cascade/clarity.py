@@ -2,9 +2,11 @@
 
 import re
 
+from rapidfuzz import fuzz
+
 from steerableplex.codes import Code, codes_in
-from steerableplex.inference.homophones import homophones
 from steerableplex.inference.pronounce import with_month_names
+from steerableplex.inference.tts import sounds_of
 from steerableplex.numerals import is_number
 from steerableplex.words import contains, likeness, words
 
@@ -49,4 +51,6 @@ def _has_word(heard: str, word: str) -> bool:
         len(word) < _SHORTEST_WORD_LETTERS or word == "dot" or likeness(heard, word).score >= _SAME_WORD
     ):
         return True
-    return any(homophones(word, other) for other in words(heard))
+    # A number may only be taken for its homophone: "too", but not "sixty" for "sixteen".
+    least, sounds = 1 if is_number(word) else _SAME_WORD, sounds_of(word)
+    return any(fuzz.ratio(sounds, sounds_of(other)) / 100 >= least for other in words(heard))

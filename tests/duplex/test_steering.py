@@ -18,7 +18,7 @@ from steerableplex.actor.duplex.manifest import Manifest
 from steerableplex.actor.duplex.performance import DuplexPerformance
 from steerableplex.actor.duplex.pipeline import Reply
 from steerableplex.actor.duplex.splice import Splice
-from steerableplex.actor.duplex.text import Tokenizer
+from steerableplex.actor.duplex.text import Tokenizer, instruction_text
 from steerableplex.actor.duplex.transcript import Transcript
 from steerableplex.actor.interface import Output, Wording
 from steerableplex.audio import Audio, call_time, silence
@@ -179,6 +179,18 @@ async def test_a_guided_barge_in_starts_at_once_and_does_not_yield(tokenizer: To
     assert [token for token in rig.texts[4:] if token != PAD][:2] == [WORD_FOLLOWS, tokenizer.encode(LINE)[0]]
     assert rig.said[0].start_s == pytest.approx(0.8 + 0.06 + 0.16 + 2 * 0.08)
     assert rig.finals == [(LINE, 1)]
+
+
+async def test_the_model_gets_a_code_sign_by_sign_and_the_transcript_as_typed(tokenizer: Tokenizer) -> None:
+    typed, spoken = "It is x7k2.", "It is X 7 K 2."
+    rig = Rig(tokenizer, guided=True)
+    rig.wish(spoken * 2)
+    rig.instruct(line(say=typed))
+    await rig.run(4)
+    given = tokenizer.encode(spoken)
+    assert [token for token in rig.texts if tokenizer.is_speech(token)][-len(given) :] == given
+    assert rig.finals == [(typed, 1)]
+    assert instruction_text(typed, typed) == f'Say: "{spoken}"'
 
 
 async def test_guided_lines_are_said_in_turn(tokenizer: Tokenizer) -> None:

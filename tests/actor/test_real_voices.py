@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+import soxr
+
+from steerableplex import phrasing
+from steerableplex.actor.cascade.clarity import lost
+from steerableplex.audio import SAMPLE_RATE
+from steerableplex.inference.asr import ASR_RATE
+from steerableplex.inference.tts import joined
+from steerableplex.inference.vad import WINDOW_S, voiced_windows
+from steerableplex.scenario import LineConditions, Scenario
+from steerableplex.server.line import PhoneLine
+
+
+def on_the_phone(clip):
+    carried = PhoneLine(LineConditions(telephone=True), seed=0).degrade(np.pad(clip.audio, SAMPLE_RATE // 4))
+    return soxr.resample(carried, SAMPLE_RATE, ASR_RATE)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["My code is 7RADOP.", "My code is K4Z9HE.", "That's O-R-T-I-Z.", "My date of birth is 1985-03-04."],
+)
+async def test_a_code_is_understood_on_the_phone_and_no_pause_ends_the_turn(asr, john, line):
+    clip = await john.speak(line)
+    speech = on_the_phone(clip)
+    assert lost(line, await asr.transcribe(speech)) == []
+    assert np.diff(np.flatnonzero(voiced_windows(speech))).max() * WINDOW_S < 0.45
+    assert clip.played(len(clip.audio)) == line
+
+
+async def test_the_stock_sentences_are_clear_and_long_enough_for_a_vad(asr, john, linda):
+    for voice in (john, linda):
+        for line in phrasing.lines_of(Scenario(name="stock", goals=[])):
+            speech = on_the_phone(await voice.speak(line))
+            assert lost(line, await asr.transcribe(speech)) == [], (voice.name, line)
+            assert sum(voiced_windows(speech)) * WINDOW_S > 0.4, (voice.name, line)
+
+
+async def test_joined_clips_keep_their_word_ends(john):
+    first, second = await john.speak(phrasing.WRONG), await john.speak("My code is 7RADOP.")
+    clip = joined([first, second], pace=1.0)
+    start = len(clip.audio) - len(second.audio)
+    assert clip.played(start) == phrasing.WRONG
+    assert clip.word_ends[-4:] == [start + end for end in second.word_ends]
