@@ -114,8 +114,7 @@ def long(
 
     from steerableplex.cli.bundled import agent_process
     from steerableplex.cli.process import run_until_stopped
-    from steerableplex.cli.rig import Setup, load_rig, running
-    from steerableplex.director.rules import Rules
+    from steerableplex.cli.rig import Setup, load_rig, new_director, running
     from steerableplex.folder import read_log
     from steerableplex.server.dialling import Target
     from steerableplex.speech import Sampling
@@ -144,7 +143,7 @@ def long(
                 figures[f"minute {minute}"] = {"frame_ms": mean_ms, **_footprint()}
 
     async def main(url: str) -> Path:
-        async with running(rig, setup.directing, Rules, print):
+        async with running(rig, setup.directing, new_director, print):
             measuring = asyncio.create_task(measure())
             folder = await rig.switchboard.hold(Target(url).book(scenario, 0, Sampling()))
             measuring.cancel()

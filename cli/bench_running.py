@@ -18,10 +18,11 @@ from steerableplex.cli.process import calls_in_real_time
 from steerableplex.cli.rig import Setup
 from steerableplex.cli.stand_ins import Recital
 from steerableplex.cli.suite import Plan
-from steerableplex.director.plan import Action
-from steerableplex.director.policy import Policy
-from steerableplex.director.rules import Rules
+from steerableplex.director.policy import Action
+from steerableplex.director.readers.embedded import EmbeddedReader
+from steerableplex.director.service import Director
 from steerableplex.director.situation import Situation
+from steerableplex.director.unscripted import take_turns
 from steerableplex.errors import InputError
 from steerableplex.evaluation.metrics import RUINS_MS
 from steerableplex.evaluation.suite import Scored
@@ -41,7 +42,7 @@ def place(
     retries: int = 0,
     stand_in: tuple[str, Callable[[Phone], Awaitable[None]]] | None = None,
     actor: Actor | None = None,
-    policy: Callable[[], Policy] | None = None,
+    director: Callable[[], Director] | None = None,
 ) -> list[Scored]:
     """One call for each scenario, in their order. A stand-in is a named agent for this process."""
     # The judge has no part in these calls, so another one can take a finished run over.
@@ -61,7 +62,7 @@ def place(
     plan = Plan(scenarios, target, bench.seed, bench.casting.sampling, 1, retries, concurrency, setup.models)
     converse = stand_in[1] if stand_in else None
     placing = Placing(
-        setup, plan, bench.out, bench.resume, actor=actor, policy=policy, quiet=True, stand_in=converse
+        setup, plan, bench.out, bench.resume, actor=actor, director=director, quiet=True, stand_in=converse
     )
     return sorted(placing.place(), key=lambda call: call.result.trial.position if call.result.trial else 0)
 
@@ -79,21 +80,16 @@ def usable(call: Scored) -> bool:
     return call.result.outcome != "error" and call.result.metrics.max_late_ms < RUINS_MS
 
 
-class _Answering(Rules):
+def _await_answer(spare_s: float, situation: Situation) -> Action:
     """Lets the system answer a recording, and hangs up once it has, if there is time to spare."""
-
-    def __init__(self, spare_s: float) -> None:
-        self._spare_s = spare_s
-
-    def unscripted(self, situation: Situation) -> Action:
-        context = situation.context
-        played_s = context.scenario.max_seconds - self._spare_s
-        system = "agent" if context.actor == Playback.name else "caller"
-        answered = any(said.speaker == system and said.end_s > played_s for said in context.dialogue)
-        wait_s = _ANSWERED_S if answered else _NO_ANSWER_S
-        if self._spare_s and min(context.silent_s, context.now_s - played_s) >= wait_s:
-            return End(cause="finished", reason="The answer ended.", state=context.state)
-        return super().unscripted(situation) if situation.reply else None
+    context = situation.context
+    played_s = context.scenario.max_seconds - spare_s
+    system = "agent" if context.actor == Playback.name else "caller"
+    answered = any(said.speaker == system and said.end_s > played_s for said in context.dialogue)
+    wait_s = _ANSWERED_S if answered else _NO_ANSWER_S
+    if spare_s and min(context.silent_s, context.now_s - played_s) >= wait_s:
+        return End(cause="finished", reason="The answer ended.", state=context.state)
+    return take_turns(situation) if situation.reply else None
 
 
 def play_samples(
@@ -123,9 +119,11 @@ def play_samples(
         lag = max(0, (first_sound(heard.agent) or 0) - (first_sound(played) or 0))
         return np.pad(heard.caller[lag:], (0, lag))
 
-    policy = partial(_Answering, spare_s)
+    director = partial(Director, EmbeddedReader(), partial(_await_answer, spare_s))
     if to_actor:
-        calls = place(bench, scenarios, stand_in=("the samples", Recital(recording).converse), policy=policy)
+        calls = place(
+            bench, scenarios, stand_in=("the samples", Recital(recording).converse), director=director
+        )
     else:
-        calls = place(bench, scenarios, actor=Playback(recording), policy=policy)
+        calls = place(bench, scenarios, actor=Playback(recording), director=director)
     return [(call, partial(answer, call)) for call in calls]

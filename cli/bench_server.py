@@ -118,13 +118,13 @@ def _agent(reply: Audio) -> Iterator[tuple[str, Connection]]:
 
 def _direct(url: str, token: str) -> None:
     from steerableplex.cli.process import run_until_stopped
+    from steerableplex.cli.rig import new_director
     from steerableplex.director.client import Server
-    from steerableplex.director.rules import Rules
     from steerableplex.director.service import direct
 
     logging.disable(logging.WARNING)  # It starts before the server does.
     with suppress(KeyboardInterrupt):
-        run_until_stopped(direct(Server(url, token), Rules()))
+        run_until_stopped(direct(Server(url, token), new_director()))
 
 
 @contextmanager
@@ -150,8 +150,7 @@ async def _measure(
     out: Path,
 ) -> dict[int, dict[str, float]]:
     from steerableplex.actor.cascade.actor import CascadeActor
-    from steerableplex.cli.rig import Rig, running
-    from steerableplex.director.rules import Rules
+    from steerableplex.cli.rig import Rig, new_director, running
     from steerableplex.evaluation.ears import Ears
     from steerableplex.evaluation.scorer import Scorer
     from steerableplex.server.switchboard import Switchboard
@@ -159,7 +158,7 @@ async def _measure(
     switchboard = Switchboard(CascadeActor(lambda name: models, None), models, out, counts[-1])
     rig = Rig(switchboard, Scorer(Ears(models, models.name, lambda name: models), None))
     rows = {}
-    async with running(rig, directing, Rules, lambda notice: None):
+    async with running(rig, directing, new_director, lambda notice: None):
         for count in counts:
             rows[count] = await _hold(switchboard, count, seconds, url, reports)
             if rows[count]["p99_late_ms"] >= TARGET_MS:

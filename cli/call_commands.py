@@ -27,7 +27,7 @@ Scenarios = Annotated[Path, Parameter(name="SCENARIO", show_env_var=False)]
 
 
 def demo(
-    scenario: str = "change-order",
+    scenario: str = "book-cleaning",
     /,
     *,
     out: Path = Path("runs"),
@@ -41,12 +41,12 @@ def demo(
     duplex: Duplex = Duplex(),
     directing: Directing = Directing(),
 ) -> int:
-    """Start the bundled agent, and hold a call with it.
+    """Start a bundled agent, and hold a call with it.
 
     Parameters
     ----------
     scenario
-        A bundled scenario's name.
+        A bundled scenario's name. It decides the agent: the clinic or the coffee shop.
     out
         Where the call folder goes.
     lockstep
@@ -56,7 +56,7 @@ def demo(
     port
         Take instructions for the live call on this local port.
     """
-    from steerableplex.cli.bundled import agent_process, bundled_scenario
+    from steerableplex.cli.bundled import agent_command, agent_process, bundled_scenario, verifying_at
     from steerableplex.cli.console import err
     from steerableplex.cli.placing import Placing
     from steerableplex.cli.rig import Setup
@@ -67,7 +67,8 @@ def demo(
 
     chosen = line.over(bundled_scenario(scenario))
     err.print("Starting the bundled agent. The first run downloads about 420 MB of models.", style="dim")
-    with agent_process("agent") as url:
+    with agent_process(*agent_command(scenario)) as url:
+        chosen = verifying_at(url, chosen)
         plan = Plan(
             [chosen], Target(url, lockstep=lockstep), new_seed() if seed is None else seed, casting.sampling
         )
@@ -143,7 +144,7 @@ def run(
     from steerableplex.cli.cluster.spreading import Cluster
     from steerableplex.cli.placing import Placing, target_of
     from steerableplex.cli.process import calls_in_real_time
-    from steerableplex.cli.replay import Script, load_replay
+    from steerableplex.cli.replay import load_replay, replay_director
     from steerableplex.cli.rig import Setup
     from steerableplex.cli.suite import Plan
     from steerableplex.evaluation.exports import Exports
@@ -164,7 +165,7 @@ def run(
     )
     placing = Placing(setup, plan, out, resume, port, cluster=Cluster(ray, concurrency) if ray else None)
     if stored:
-        placing = replace(placing, actor=CascadeActor(stored.voice, None), policy=Script)
+        placing = replace(placing, actor=CascadeActor(stored.voice, None), director=replay_director)
     calls = placing.place()
     exports.write(calls)
     return exit_code(call.result.outcome for call in calls)
@@ -194,7 +195,7 @@ def check(*scenarios: Scenarios, as_json: Annotated[bool, Parameter(name="--json
         )
         return
     for scenario in loaded:
-        needs_llm = not all(goal.say for goal in scenario.goals) or any(
+        needs_llm = not all(goal.exact for goal in scenario.goals) or any(
             check.judge for check in scenario.expect
         )
         print(

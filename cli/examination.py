@@ -16,7 +16,7 @@ import soxr
 from steerableplex.actor.interface import Actor
 from steerableplex.audio import FRAME_S, SAMPLE_RATE, call_time, silence
 from steerableplex.cli.process import calls_in_real_time
-from steerableplex.cli.rig import Setup, load_actor, new_judge, new_policy
+from steerableplex.cli.rig import Setup, load_actor, new_director, new_judge
 from steerableplex.clock import RealTime
 from steerableplex.director.worked_cases import CASES, wrong_moves
 from steerableplex.errors import InputError, SteerablePlexError
@@ -130,14 +130,14 @@ class Examination:
         return ("ok", said + room) if share < 1 else ("weak", f"{said} It needs --lockstep.{room}")
 
     async def director(self) -> Finding:
-        policy, began = new_policy(self.setup.llm), time.perf_counter()
+        reader, began = new_director(self.setup.llm).reader, time.perf_counter()
         try:
-            wrong = await wrong_moves(policy)
+            wrong = await wrong_moves(reader)
         finally:
-            await policy.close()
+            await reader.close()
         each_s = (time.perf_counter() - began) / len(CASES)
         right = len(CASES) - len(wrong)
-        said = f"With {policy.name}, {right} of {len(CASES)} worked cases were right, in {each_s:.1f} s each."
+        said = f"With {reader.name}, {right} of {len(CASES)} worked cases were right, in {each_s:.1f} s each."
         if wrong:
             return "weak", f"{said} Wrong: {'; '.join(wrong)}."
         return (

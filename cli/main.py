@@ -9,10 +9,12 @@ from cyclopts import App, CycloptsError, Parameter
 from steerableplex import __version__
 from steerableplex.cli import (
     bench_calibrate,
+    bench_caller,
     bench_calls,
     bench_defects,
     bench_endurance,
     bench_engine,
+    bench_habits,
     bench_samples,
     bench_server,
     bench_tasks,
@@ -59,8 +61,10 @@ for benchmark in (
     bench_server.server,
     bench_training.steering,
     bench_training.gdpo,
+    bench_caller.caller,
     bench_calls.calls,
     bench_defects.defects,
+    bench_habits.habits,
     bench_calibrate.calibrate,
     bench_endurance.soak,
     bench_endurance.long,
@@ -69,7 +73,15 @@ for benchmark in (
 bench.command(bench_calibrate.metronome, show=False)
 training = App(name="train", help="Train a duplex actor that follows instructions.")
 app.command(training)
-for stage in (train.recipe, train.prepare, train.synthesize, train.sft, train.gdpo, train.miniature):
+for stage in (
+    train.recipe,
+    train.prepare,
+    train.synthesize,
+    train.sft,
+    train.gdpo,
+    train.miniature,
+    train.reader,
+):
     training.command(stage)
 
 

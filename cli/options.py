@@ -51,7 +51,7 @@ def _endpoint(role: str, url: str | None, model: str | None, key: str, timeout_s
 @dataclass(frozen=True)
 class Llm:
     llm_url: str | None = None
-    """An OpenAI-compatible endpoint for the director, wording and judge. Without one, rules direct."""
+    """An OpenAI-compatible endpoint for the director, wording and judge. The director needs none."""
     llm_model: str | None = None
     """The model at that endpoint."""
     llm_key: str = field(default="", repr=False)

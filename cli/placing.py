@@ -17,10 +17,11 @@ from steerableplex.cli.cluster.spreading import Cluster
 from steerableplex.cli.cluster.worker import Job
 from steerableplex.cli.options import Dialling
 from steerableplex.cli.process import run_until_stopped
-from steerableplex.cli.rig import Rig, Setup, load_rig, new_policy, running
+from steerableplex.cli.rehearsal import rehearse
+from steerableplex.cli.rig import Rig, Setup, load_rig, new_director, running
 from steerableplex.cli.suite import Placer, Plan, RigPlacer, Suite, stored_run
 from steerableplex.cli.summary import print_summary
-from steerableplex.director.policy import Policy
+from steerableplex.director.service import Director
 from steerableplex.evaluation.suite import Scored
 from steerableplex.events import Started
 from steerableplex.listening import address_of, bind
@@ -55,7 +56,7 @@ class Placing:
     steer_port: int | None = None
     """Where people can steer the calls, if anywhere."""
     actor: Actor | None = None
-    policy: Callable[[], Policy] | None = None
+    director: Callable[[], Director] | None = None
     quiet: bool = False
     """Show only the progress, and leave standard output to the caller."""
     stand_in: Callable[[Phone], Awaitable[None]] | None = None
@@ -82,13 +83,17 @@ class Placing:
         return len(self.plan.scenarios) * self.plan.repeat
 
     @property
-    def _policy(self) -> Callable[[], Policy]:
-        return self.policy or partial(new_policy, self.setup.llm)
+    def _director(self) -> Callable[[], Director]:
+        return self.director or partial(new_director, self.setup.llm)
 
     @contextlib.asynccontextmanager
     async def _here(self, rig: Rig, printer: console.Printer) -> AsyncIterator[tuple[Plan, Placer]]:
         if self._total == 1 and not self.quiet:
             rig.switchboard.watchers.append(printer.event)
+        if not self.quiet:
+            console.err.print("Rehearsing the caller's lines. Later runs reuse them.", style="dim")
+        async for unclear in rehearse(self.plan, rig.switchboard):
+            console.err.print(console.plain(str(unclear), "yellow"))
         async with contextlib.AsyncExitStack() as stack:
             plan = self.plan
             if self.stand_in:
@@ -101,14 +106,14 @@ class Placing:
                     serving(steering_api(lambda: rig.switchboard, Access()), listening)
                 )
                 printer(f"Steer the calls at http://{address_of(listening)}/v1/calls")
-            await stack.enter_async_context(running(rig, self.setup.directing, self._policy, printer))
+            await stack.enter_async_context(running(rig, self.setup.directing, self._director, printer))
             yield plan, RigPlacer(plan, rig)
 
     @contextlib.asynccontextmanager
     async def _on_cluster(
         self, cluster: Cluster, printer: console.Printer
     ) -> AsyncIterator[tuple[Plan, Placer]]:
-        job = Job(self.setup, self.plan, self._policy, self.actor)
+        job = Job(self.setup, self.plan, self._director, self.actor)
         async with cluster.working(job, self.out, printer) as pool:
             yield replace(self.plan, concurrency=cluster.concurrency or pool.places), pool
 

@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from steerableplex.audio import SAMPLE_RATE, Audio
-from steerableplex.director.policy import Decision
-from steerableplex.director.rules import Rules
+from steerableplex.director.readers.embedded import EmbeddedReader
+from steerableplex.director.reading import Reading
+from steerableplex.director.service import Director
 from steerableplex.director.situation import Situation
+from steerableplex.director.waiting import HOLDS
 from steerableplex.errors import InputError
 from steerableplex.events import Instructed
 from steerableplex.folder import read_log, read_recording
@@ -31,14 +33,21 @@ class StoredVoice:
         return self._clips.get(text) or await self._fallback.speak(text, pace)
 
 
-class Script(Rules):
-    """Says the next line whatever the agent asks, and waits when it is asked to hold."""
+class _DeafToQuestions(EmbeddedReader):
+    """Makes the caller say its next line whatever the agent asks. It still waits through a hold."""
 
     name = "replay"
 
-    async def decide(self, situation: Situation) -> Decision:
-        decision = await super().decide(situation)
-        return decision if decision.move == "wait" else Decision(move="next_goal")
+    async def read(self, situation: Situation) -> Reading:
+        reading = await super().read(situation)
+        holds = reading.kind in HOLDS and not reading.handed_over
+        return Reading(
+            kind=reading.kind if holds else "informs", handed_over=reading.handed_over, key=reading.key
+        )
+
+
+def replay_director() -> Director:
+    return Director(_DeafToQuestions())
 
 
 @dataclass(frozen=True)
@@ -69,7 +78,7 @@ def load_replay(folder: Path) -> Replay:
         )
         if instruction and instruction.goal is not None:
             number_of.setdefault(instruction.goal, len(goals))
-        if not goals[-1].pause:
+        if goals[-1].say and not goals[-1].pause:
             clips[line.text] = _clip(audio, line)
     if not goals:
         raise InputError(
@@ -78,7 +87,7 @@ def load_replay(folder: Path) -> Replay:
     # Without the goals that it never reached, an agent that hung up early would pass.
     for index, goal in enumerate(stored.goals):
         if index not in number_of and index >= len(log.done):
-            goals.append(goal if goal.say else goal.model_copy(update={"say": goal.do}))
+            goals.append(goal if goal.exact else goal.model_copy(update={"say": goal.do}))
         number_of.setdefault(index, len(goals))
     expect = [
         check.model_copy(update={"after_goal": number_of[check.after_goal - 1]})
@@ -93,6 +102,8 @@ def load_replay(folder: Path) -> Replay:
 
 
 def _as_goal(log: CallLog, line: Utterance, instruction: Instructed | None, first: bool) -> Goal:
+    if instruction and instruction.keys:
+        return Goal(do=instruction.text, press=instruction.keys)
     if not instruction or instruction.goal is None or not first:
         return Goal(do=line.text, say=line.text)
     goal = log.start.scenario.goals[instruction.goal]

@@ -8,29 +8,32 @@ from functools import cache
 from pathlib import Path
 
 from steerableplex.actor.cascade.actor import CascadeActor
+from steerableplex.actor.cascade.disk_cache import DiskCache, default_folder
+from steerableplex.actor.cascade.sound_check import SoundCheck
 from steerableplex.actor.duplex.settings import DuplexSettings
 from steerableplex.actor.interface import Actor, Wording
 from steerableplex.actor.wording import LineWriter
+from steerableplex.audio import Audio
 from steerableplex.cli.options import Casting, Directing, Judging, Llm, headers
 from steerableplex.cli.process import protect_audio
 from steerableplex.cli.tokens import stored_token
 from steerableplex.director.client import Server
-from steerableplex.director.llm import LlmPolicy
-from steerableplex.director.policy import Policy
-from steerableplex.director.rules import Rules
-from steerableplex.director.service import direct, unjudgeable_goal
+from steerableplex.director.readers.embedded import EmbeddedReader
+from steerableplex.director.readers.llm import LlmReader
+from steerableplex.director.service import Director, direct, unjudgeable_goal
 from steerableplex.errors import InputError
 from steerableplex.evaluation.ears import Ears
 from steerableplex.evaluation.judge import Judge
 from steerableplex.evaluation.result import Result
 from steerableplex.evaluation.scorer import Scorer, require_checkable
-from steerableplex.inference.asr import load_recogniser
+from steerableplex.inference.asr import Recogniser, load_recogniser
 from steerableplex.inference.chat import EndpointChat
 from steerableplex.inference.embedded_chat import EmbeddedChat
 from steerableplex.inference.tts import Piper
 from steerableplex.listening import address_of, bind
-from steerableplex.scenario import Scenario
+from steerableplex.scenario import LineConditions, Scenario
 from steerableplex.server.internal_api import internal_api
+from steerableplex.server.line import PhoneLine
 from steerableplex.server.switchboard import Switchboard
 from steerableplex.server.web import serving
 from steerableplex.side_loop import SideLoop, side_loop
@@ -57,8 +60,8 @@ class Setup:
 
     def admit(self, scenario: Scenario, protocol: str) -> None:
         """Refuse a scenario that could not get a verdict. No model is needed to tell."""
-        by_rules = self.directing.director == "embedded" and not self.llm.endpoint
-        if by_rules and (reason := unjudgeable_goal(scenario)):
+        without_llm = self.directing.director == "embedded" and not self.llm.endpoint
+        if without_llm and (reason := unjudgeable_goal(scenario)):
             raise InputError(reason)
         require_checkable(
             scenario.name, scenario.expect, protocol, has_judge=bool(self.judging.endpoint(self.llm))
@@ -77,8 +80,8 @@ class Rig:
         return self.scoring.start(self.scorer.conclude(folder, fresh))
 
 
-def new_policy(llm: Llm) -> Policy:
-    return LlmPolicy(EndpointChat(llm.endpoint)) if llm.endpoint else Rules()
+def new_director(llm: Llm | None = None) -> Director:
+    return Director(LlmReader(EndpointChat(llm.endpoint)) if llm and llm.endpoint else EmbeddedReader())
 
 
 def new_judge(judging: Judging, llm: Llm) -> Judge | None:
@@ -93,7 +96,11 @@ def load_scorer(judging: Judging, llm: Llm) -> Scorer:
     )
 
 
-def load_actor(setup: Setup, people_steer: bool) -> Actor:
+def by_telephone(audio: Audio) -> Audio:
+    return PhoneLine(LineConditions(telephone=True), seed=0).degrade(audio)
+
+
+def load_actor(setup: Setup, people_steer: bool, recogniser: Recogniser | None = None) -> Actor:
     @cache
     def wording() -> Wording:
         if setup.llm.endpoint:
@@ -102,7 +109,9 @@ def load_actor(setup: Setup, people_steer: bool) -> Actor:
 
     worded = bool(setup.llm.endpoint) or (people_steer and setup.casting.wording_model != "none")
     if not setup.duplex.chosen:
-        return CascadeActor(Piper, wording() if worded else None)
+        takes = DiskCache(default_folder())
+        sound_check = SoundCheck(recogniser, by_telephone, takes) if recogniser else None
+        return CascadeActor(Piper, wording() if worded else None, sound_check)
     try:
         from steerableplex.actor.duplex import load
     except ModuleNotFoundError as error:
@@ -114,7 +123,7 @@ def load_actor(setup: Setup, people_steer: bool) -> Actor:
 
 @contextlib.asynccontextmanager
 async def running(
-    rig: Rig, directing: Directing, policy: Callable[[], Policy], announce: Callable[[str], None]
+    rig: Rig, directing: Directing, director: Callable[[], Director], announce: Callable[[str], None]
 ) -> AsyncIterator[None]:
     """Serve the internal API, with a director behind it unless that is external."""
     external, port = directing.director == "external", directing.internal_port
@@ -135,7 +144,7 @@ async def running(
             announce(f"Waiting for a director: steerableplex director --server {url}")
         else:
             directing_loop = await stack.enter_async_context(side_loop("director"))
-            stack.callback(directing_loop.start(direct(Server(url, token), policy())).cancel)
+            stack.callback(directing_loop.start(direct(Server(url, token), director())).cancel)
         await rig.switchboard.director_found.wait()
         protect_audio()
         yield
@@ -149,5 +158,5 @@ def load_rig(
     except OSError as error:
         raise InputError(f"--out {out}: {error.strerror}.") from error
     scorer = load_scorer(setup.judging, setup.llm)
-    actor = actor or load_actor(setup, people_steer)
+    actor = actor or load_actor(setup, people_steer, scorer.ears.first)
     return Rig(Switchboard(actor, scorer.ears.first, out, max_calls), scorer)

@@ -8,12 +8,13 @@ import sys
 import threading
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
 from steerableplex.addresses import is_loopback, public_address, require_url
+from steerableplex.agent.clinic.config import WORDINGS, ClinicDefect, Habit
 from steerableplex.agent.shop import Defect
 from steerableplex.cli.logs import LogFormat, service_logs
 from steerableplex.cli.options import Casting, Count, Directing, Duplex, Judging, Lines, Llm, Port
@@ -23,6 +24,7 @@ from steerableplex.scenario_file import by_name, load_scenarios
 
 if TYPE_CHECKING:
     from steerableplex.agent.phone import Phone
+    from steerableplex.agent.voice_agent import VoiceAgent
 
 Hidden = Annotated[bool, Parameter(show=False)]
 
@@ -130,15 +132,15 @@ def director(
         How the log is written to standard error.
     """
     from steerableplex.cli.process import run_until_stopped
-    from steerableplex.cli.rig import new_policy
+    from steerableplex.cli.rig import new_director
     from steerableplex.director.client import Server
     from steerableplex.director.service import direct
 
     require_url("--server", server, ("http", "https"), "http://127.0.0.1:8001")
-    api, policy = Server(server, internal_token or stored_token("internal", token_dir)), new_policy(llm)
-    print(f"Directing the calls of {public_address(server)} with {policy.name}", flush=True)
+    api, chosen = Server(server, internal_token or stored_token("internal", token_dir)), new_director(llm)
+    print(f"Directing the calls of {public_address(server)} with {chosen.reader.name}", flush=True)
     with service_logs(log_format), contextlib.suppress(KeyboardInterrupt):
-        run_until_stopped(direct(api, policy, heartbeat_file.touch if heartbeat_file else lambda: None))
+        run_until_stopped(direct(api, chosen, heartbeat_file.touch if heartbeat_file else lambda: None))
 
 
 def agent(
@@ -147,10 +149,17 @@ def agent(
     port: Port = 8765,
     greets: Annotated[bool, Parameter(negative="--waits")] = True,
     quirks: Annotated[float, Parameter(validator=Number(gte=0, lte=1))] = 0.0,
-    defect: list[Defect] | None = None,
+    defect: list[Literal[Defect, ClinicDefect]] | None = None,
+    clinic: bool = False,
+    habit: list[Habit] | None = None,
+    wording: Annotated[int, Parameter(validator=Number(gte=0, lt=WORDINGS))] | None = None,
+    prompt: Path | None = None,
+    llm_url: str | None = None,
+    llm_model: str | None = None,
+    llm_key: str = "",
     until_eof: Hidden = False,
 ) -> None:
-    """Run the bundled agent, which takes coffee orders over any of the six protocols.
+    """Run a bundled agent, over any of the six protocols. By default it takes coffee orders.
 
     Parameters
     ----------
@@ -159,21 +168,45 @@ def agent(
     port
         Its port.
     greets
-        Speak first, or wait for the caller.
+        The coffee agent speaks first, or waits for the caller.
     quirks
-        The chance, at each turn, that it digresses, asks for the name, or asks for a repeat.
+        The chance, at each turn, that the coffee agent digresses, asks for the name, or asks for a repeat.
     defect
-        A fault for a test to find. Repeat for more.
+        A fault for a test to find. Repeat for more. The last three are the clinic's.
+    clinic
+        Be a clinic's booking line.
+    habit
+        Something that the clinic does, as a correct agent may. Repeat for more.
+    wording
+        Which of the clinic's five wordings it speaks, from 0 to 4. By default each call gets the next.
+    prompt
+        Be an LLM, with this file as its system prompt.
+    llm_url
+        The OpenAI-compatible endpoint for --prompt.
+    llm_model
+        The model at that endpoint.
+    llm_key
+        Its API key. Prefer the variable: other users can read a command line.
     """
-    from steerableplex.agent.barista import Barista
-    from steerableplex.agent.menu import VOCABULARY
-    from steerableplex.cli.bundled import AGENT_VOICE
-    from steerableplex.inference.tts import Piper
-    from steerableplex.inference.whisper import Whisper
+    from steerableplex.cli import agent_loading
 
-    recogniser = Whisper(Judging().asr, VOCABULARY)
-    barista = Barista(recogniser, Piper(AGENT_VOICE), greets, quirks, frozenset(defect or ()))
-    serve_agent(barista.converse, host, port, until_eof, barista.orders)
+    defects = set(defect or ())
+    coffee_defects = {known for known in get_args(Defect) if known in defects}
+    clinic_defects = {known for known in get_args(ClinicDefect) if known in defects}
+    if clinic and prompt:
+        raise InputError("--clinic and --prompt are two agents. Give one.")
+    if not clinic and (habit or wording is not None or clinic_defects):
+        raise InputError("--habit, --wording and the clinic's defects need --clinic.")
+    if (clinic or prompt) and (quirks or not greets or coffee_defects):
+        raise InputError("--waits, --quirks and the coffee agent's defects are for the coffee agent only.")
+    loaded: VoiceAgent
+    if clinic:
+        loaded = agent_loading.clinic(agent_loading.in_turn(set(habit or ()), wording, clinic_defects))
+    elif prompt:
+        loaded = agent_loading.unscripted(prompt, Llm(llm_url, llm_model, llm_key))
+    else:
+        loaded = agent_loading.coffee(greets, quirks, coffee_defects)
+    serve_agent(loaded.converse, host, port, until_eof, loaded.orders)
 
 
 def serve_agent(

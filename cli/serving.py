@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from steerableplex.cli.rig import Rig, Setup, load_rig, new_policy, running
+from steerableplex.cli.rig import Rig, Setup, load_rig, new_director, running
 from steerableplex.errors import TooLongError
 from steerableplex.evaluation.report import view_of
 from steerableplex.evaluation.result import Result
@@ -59,8 +59,12 @@ class Service:
         async with serving(public_api(self.front, self.access), listening):
             logger.info("Loading models. The first start downloads them.")
             rig, scenarios = await self._load()
+            logger.info("Rehearsing the caller's lines. Later starts reuse them.")
+            for scenario in scenarios.values():
+                for unclear in await rig.switchboard.rehearse(scenario):
+                    logger.warning("%r", str(unclear))
             self.front.open(rig.switchboard, desk_for(rig, scenarios, self.setup.admit))
-            async with running(rig, self.setup.directing, partial(new_policy, self.setup.llm), logger.info):
+            async with running(rig, self.setup.directing, partial(new_director, self.setup.llm), logger.info):
                 try:
                     yield rig
                 finally:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from steerableplex.cli.options import Llm, Seed
+from steerableplex.cli.options import Count, Llm, Seed
 from steerableplex.errors import InputError, ModelError
 from steerableplex.training.recipe import SHIPPED, Recipe, read_recipe
 
@@ -252,6 +252,40 @@ async def _fill(
         if close:
             await close()
     return status
+
+
+def reader(turns: Path, /, *, out: Path = Path("runs/reader"), steps: Count = 1500, seed: Seed = 0) -> None:
+    """Train the director's embedded reader, on the CPU.
+
+    Parameters
+    ----------
+    turns
+        Labelled turns, as for `bench caller`. The bundled model-written sentences are added to them.
+    out
+        Where its three files go.
+    steps
+        Each takes about a second on two cores.
+    seed
+        Seeds the weights and the examples.
+    """
+    from steerableplex.labelled_turns import read_turns
+
+    labelled = read_turns(turns)
+    with training_team("cpu"):
+        from rich.progress import Progress
+
+        from steerableplex.training.reader.train import train
+
+        with Progress() as progress:
+            bar = progress.add_task("", total=steps)
+            train(
+                labelled,
+                steps,
+                seed,
+                out,
+                lambda step, loss: progress.update(bar, advance=1, description=f"Loss {loss:.2f}"),
+            )
+    print(f"Wrote {out}. To use it, put its files in place of those in inference/reader.")
 
 
 def _sft(plan: Recipe, team: "Team", device: str | None) -> None:

@@ -93,7 +93,7 @@ function callView(view) {
       el("div", { className: "spread" },
         el("h1", {}, `${result.scenario} `, el("span", { className: `pill ${result.outcome}` }, result.outcome)),
         el("a", { href: "#" }, "All calls")),
-      el("p", {}, result.reason, tries.length && " Earlier:", tries),
+      el("p", { className: "reason" }, result.reason, tries.length && " Earlier:", tries),
     ),
     card("", elements, audio, missing),
     el("div", { className: "columns" },

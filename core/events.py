@@ -48,6 +48,8 @@ class Started(Value):
     started_at: datetime
     version: str
     scenario: Scenario
+    limit_s: float | None = None
+    """The call's time limit, if that is not the scenario's `max_seconds`."""
     seed: int
     sampling: Sampling = Sampling()
     clock: ClockName

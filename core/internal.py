@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from steerableplex.events import GoalChanged, Instructed
+from steerableplex.events import GoalChanged, Instructed, Understood
 from steerableplex.scenario import Scenario
 from steerableplex.speech import Direction, Line, Utterance, Value
 
@@ -45,6 +45,10 @@ class Context(Value):
     """The latest part of it."""
     instructions: list[Instructed]
     done: list[GoalChanged]
+    readings: list[Understood] = []
+    """The latest that a director has put on record."""
+    hold_tones_s: list[float] = []
+    """When music or ringback began, lately."""
     pending: int | None
     """The director's instruction that waits for its trigger."""
     caller_busy: bool
@@ -69,6 +73,19 @@ class GoalChange(Value):
     done: bool = True
     evidence: str = Field(default="", max_length=4000)
     """A quotation of the caller's played speech."""
+
+
+class Replay(Value):
+    """A stretch of the agent's latest speech to transcribe again."""
+
+    start_s: float = Field(ge=0)
+    end_s: float = Field(ge=0)
+    expected: str = Field(default="", max_length=300)
+    """Words for the STT to favour, so that it writes others only if it plainly hears them."""
+
+
+class Transcript(Value):
+    text: str
 
 
 class End(Value):

@@ -1,11 +1,20 @@
 """A call's log, and the state that follows from it."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from steerableplex.events import Ended, Event, GoalChanged, Instructed, Started, Transcribed
+from steerableplex.events import (
+    Ended,
+    Event,
+    GoalChanged,
+    HoldTone,
+    Instructed,
+    Started,
+    Transcribed,
+    Understood,
+)
 from steerableplex.speech import Speaker, Utterance
 
 RECENT_UTTERANCES = 60
@@ -27,6 +36,8 @@ class CallLog:
         """The goals that are done, which are always the first ones."""
         self.turns: Counter[Speaker] = Counter()
         """How many utterances each side has begun, provocations aside."""
+        self.readings: deque[Understood] = deque(maxlen=RECENT_UTTERANCES)
+        self.hold_tones_s: deque[float] = deque(maxlen=RECENT_UTTERANCES)
         self.end: Ended | None = None
         self._utterances: dict[tuple[float, Speaker], Transcribed] = {}
         self._watchers: list[Callable[[Event], None]] = []
@@ -50,10 +61,18 @@ class CallLog:
                 self.instructions[event.id] = event
             case GoalChanged():
                 self.done[event.goal :] = [event] if event.done else []
+            case Understood():
+                self.readings.append(event)
+            case HoldTone():
+                self.hold_tones_s.append(event.at_s)
             case Ended():
                 self.end = event
         for watcher in self._watchers:
             watcher(event)
+
+    @property
+    def limit_s(self) -> float:
+        return self.start.limit_s or self.start.scenario.max_seconds
 
     def of_type(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if isinstance(event, kind)]

@@ -7,53 +7,36 @@ import re
 
 from steerableplex.scenario import Scenario
 
-YES = "Yes."
-NO = "No."
+YES = "Yes, that's right."
+NO = "No, I'm afraid not."
 YES_PLEASE = "Yes, please."
 NO_THANKS = "No, thank you."
 CORRECT = "Yes, that is correct."
 WRONG = "No, that is wrong."
+ONCE_MORE = "Let me give you that again."
 SUITS = "Yes, that works for me."
 UNSUITABLE = "No, that does not work for me."
 NOT_SURE = "Sorry, I am not sure about that."
 DO_NOT_KNOW = "Sorry, I really don't know."
-STILL_THERE = "Hello? Are you still there?"
+STILL_THERE = "Are you still there?"
 STILL_HERE = "Yes, I am still here."
 WILL_HOLD = "Yes, I can wait."
-HELLO = "Hello."
-STEER_BACK = "Let's get back to why I called."
+NEVER_MIND = "Okay, never mind that."
+HELLO = "Hello there."
+STEER_BACK = "Let's get back to my reason for calling."
 
 _STOCK = (
-    *(YES, NO, YES_PLEASE, NO_THANKS, CORRECT, WRONG, SUITS, UNSUITABLE),
-    *(NOT_SURE, DO_NOT_KNOW, STILL_THERE, STILL_HERE, WILL_HOLD, HELLO, STEER_BACK),
+    *(YES, NO, YES_PLEASE, NO_THANKS, CORRECT, WRONG, ONCE_MORE, SUITS, UNSUITABLE),
+    *(NOT_SURE, DO_NOT_KNOW, STILL_THERE, STILL_HERE, WILL_HOLD, NEVER_MIND, HELLO, STEER_BACK),
 )
 _TRUTH = {"yes": True, "true": True, "y": True, "no": False, "false": False, "n": False}
 _ABBREVIATED = {"phone": "phone number", "dob": "date of birth", "zip": "zip code"}
-_NO_NOUN = {
-    "to",
-    "from",
-    "for",
-    "in",
-    "on",
-    "at",
-    "of",
-    "by",
-    "is",
-    "has",
-    "where",
-    "when",
-    "who",
-    "what",
-    "how",
-}
-_AS_IN = dict(
-    zip(
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
-        "Apple Bravo Charlie Delta Echo Foxtrot Golf Hotel India Juliet Kilo Lima Mike November Oscar Papa "
-        "Quebec Romeo Sierra Tango Uniform Victor Whiskey X-ray Yankee Zulu".split(),
-        strict=True,
-    )
+_NO_NOUN = re.compile("to|from|for|in|on|at|of|by|is|has|where|when|who|what|how")
+_ALPHABET = (
+    "Apple Bravo Charlie Delta Echo Foxtrot Golf Hotel India Juliet Kilo Lima Mike November "
+    "Oscar Papa Quebec Romeo Sierra Tango Uniform Victor Whiskey X-ray Yankee Zulu"
 )
+_AS_IN = {word[0]: word for word in _ALPHABET.split()}
 _SYMBOLS = {".": "dot", "@": "at", "_": "underscore", "-": "dash", "+": "plus", "/": "slash"}
 _LONGEST_NAME_WORDS = 4
 
@@ -76,9 +59,18 @@ def fact(key: str, value: str) -> str:
     value = value.rstrip(".")
     if value.startswith(("I ", "I'", "My ", "We ")):
         return f"{value}."
-    if {name[0], name[-1]} & _NO_NOUN:
+    if not name or any(map(_NO_NOUN.fullmatch, (name[0], name[-1]))):
         return f"It's {value}."
     return f"{'The' if name[:2] == ['number', 'of'] else 'My'} {' '.join(name)} is {value}."
+
+
+def chosen(values: list[str]) -> str:
+    return f"I'll take {', '.join(value.rstrip('.') for value in values)}, please."
+
+
+def provided(values: list[str]) -> str:
+    """A yes to a read-back that the caller cannot check."""
+    return f"Yes, if that is {' and '.join(value.rstrip('.') for value in values)}."
 
 
 def spelled(value: str, as_in: bool = False) -> str:

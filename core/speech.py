@@ -76,7 +76,7 @@ class Direction(Value):
     facts: list[str] = Field(default=[], max_length=100)
     """The names of the facts that it gives."""
     corrects: list[Line] = Field(default=[], max_length=100)
-    """The right form of each value that the agent got wrong."""
+    """The right form of each value that the agent got wrong, or may have."""
     unanswered: Unanswered | None = None
     """What the caller admits that it cannot answer."""
 

@@ -1,18 +1,11 @@
 """Reading turns out of a dialogue."""
 
-import re
 from collections.abc import Sequence
 
 from steerableplex.speech import Utterance
-from steerableplex.words import words
 
 YIELD_S = 2.0
 """An agent that stops within this time of being interrupted has yielded."""
-
-_FAREWELL = re.compile(
-    r"(?:(?:good ?bye|bye|thanks|thank you|very much|so much|a lot|for your help|no|okay|great|perfect|"
-    r"that is (?:all|everything|it)|the conversation is over|have a \w+ day|see you|for now)(?: |$))+"
-)
 
 
 def caller_lines(dialogue: Sequence[Utterance]) -> list[Utterance]:
@@ -41,8 +34,3 @@ def _answers(utterance: Utterance, line: Utterance) -> bool:
 
 def text_of(utterances: Sequence[Utterance]) -> str:
     return " ".join(utterance.text for utterance in utterances if utterance.text)
-
-
-def is_farewell(line: str) -> bool:
-    """Whether the line asks for nothing, so that the agent owes it no answer."""
-    return _FAREWELL.fullmatch(" ".join(words(line))) is not None

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from steerableplex.addresses import is_loopback
 from steerableplex.errors import InputError
-from steerableplex.internal import LONG_POLL_S, CallList, Context
+from steerableplex.internal import LONG_POLL_S, CallList, Context, Replay, Transcript
 
 
 class CallOver(Exception):
@@ -44,6 +44,10 @@ class Server:
 
     async def post(self, call_id: str, what: str, message: BaseModel) -> None:
         await self._request("POST", f"/calls/{call_id}/{what}", json=message.model_dump(mode="json"))
+
+    async def transcribe(self, call_id: str, replay: Replay) -> str:
+        body = await self._request("POST", f"/calls/{call_id}/transcriptions", json=replay.model_dump())
+        return Transcript.model_validate_json(body).text
 
     async def withdraw(self, call_id: str, instruction_id: int) -> None:
         await self._request("DELETE", f"/calls/{call_id}/instructions/{instruction_id}")

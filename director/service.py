@@ -4,17 +4,21 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import httpx2
 
+from steerableplex.director.answers import ListenAgain
 from steerableplex.director.client import CallOver, Refused, Server
-from steerableplex.director.plan import Action, before_policy, plan
-from steerableplex.director.policy import Policy
+from steerableplex.director.policy import Action, before_reading, decide
+from steerableplex.director.reading import Reader, Reading
 from steerableplex.director.situation import Situation
+from steerableplex.director.unscripted import take_turns
 from steerableplex.errors import ModelError
-from steerableplex.internal import Context, End, GoalChange, Introduction, Steer
+from steerableplex.events import Understanding
+from steerableplex.internal import Context, End, GoalChange, Introduction, Replay, Steer
 from steerableplex.scenario import Scenario
-from steerableplex.speech import MAX_LINE_CHARACTERS
+from steerableplex.speech import MAX_LINE_CHARACTERS, Direction
 
 MAX_FAILURES = 3
 DOWN_FOR_S = 5.0
@@ -24,10 +28,17 @@ _RETRY_S = 1.0
 logger = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Director:
+    reader: Reader
+    unscripted: Callable[[Situation], Action] = take_turns
+    """What it does in a call without goals."""
+
+
 def unjudgeable_goal(scenario: Scenario) -> str:
-    """Why the rules cannot direct this scenario, if they cannot."""
+    """Why the embedded reader cannot direct this scenario, if they cannot."""
     for number, goal in enumerate(scenario.goals, 1):
-        if not goal.say:
+        if not goal.exact:
             return (
                 f'{scenario.name}: goal {number} ("{goal.do[:200]}") has no "say:", and without an LLM '
                 'nothing can tell whether it was carried out. Add the exact words as "say:", or name an '
@@ -36,7 +47,7 @@ def unjudgeable_goal(scenario: Scenario) -> str:
     return ""
 
 
-async def direct(server: Server, policy: Policy, heartbeat: Callable[[], None] = lambda: None) -> None:
+async def direct(server: Server, director: Director, heartbeat: Callable[[], None] = lambda: None) -> None:
     """Runs until cancelled, and outlives restarts of the server. The heart beats while the server answers."""
     following: dict[str, asyncio.Task[None]] = {}
     version: int | None = None
@@ -57,21 +68,23 @@ async def direct(server: Server, policy: Policy, heartbeat: Callable[[], None] =
             for call in listing.calls:
                 if call.call_id not in following:
                     following[call.call_id] = asyncio.create_task(
-                        Follower(server, policy, call.call_id).run()
+                        Follower(server, director, call.call_id).run()
                     )
     finally:
         for task in following.values():
             task.cancel()
         await asyncio.gather(*following.values(), return_exceptions=True)
         await server.close()
-        await policy.close()
+        await director.reader.close()
 
 
 class Follower:
     """Directs one call."""
 
-    def __init__(self, server: Server, policy: Policy, call_id: str) -> None:
-        self._server, self._policy, self._call_id = server, policy, call_id
+    def __init__(self, server: Server, director: Director, call_id: str) -> None:
+        self._server, self._call_id = server, call_id
+        self._reader, self._unscripted = director.reader, director.unscripted
+        self._heard_again: tuple[Replay, str] | None = None
         self._failed_at_s: list[float] = []
 
     async def run(self) -> None:
@@ -89,9 +102,9 @@ class Follower:
         while True:
             try:
                 if cue is None:
-                    introduction = Introduction(model=self._policy.name, prompt=self._policy.prompt)
+                    introduction = Introduction(model=self._reader.name, prompt=self._reader.prompt)
                     await self._server.post(self._call_id, "director", introduction)
-                    logger.info("Directing with %s", self._policy.name, extra={"call_id": self._call_id})
+                    logger.info("Directing with %s", self._reader.name, extra={"call_id": self._call_id})
                 context = await self._server.context(self._call_id, cue)
                 with contextlib.suppress(Refused):  # The next cue brings the call's new state.
                     await self._poll(context)
@@ -102,35 +115,63 @@ class Follower:
     async def _poll(self, context: Context) -> None:
         situation = Situation(context)
         if not context.scenario.goals:
-            await self._act(situation, None if context.caller_busy else self._policy.unscripted(situation))
+            await self._act(situation, None if context.caller_busy else self._unscripted(situation))
             return
-        if not self._policy.judges_goals and (reason := unjudgeable_goal(context.scenario)):
+        if not self._reader.judges_goals and (reason := unjudgeable_goal(context.scenario)):
             await self._give_up(reason)
             return
         if evidence := situation.spoken_exactly():
             situation = await self._mark_done(situation, evidence)
-        unproved = situation.goal and not situation.goal.say and situation.lines_for_goal
-        if context.caller_busy or (context.closing and not unproved):
+        unproved = situation.goal and not situation.goal.exact and situation.lines_for_goal
+        if evidence is None or context.caller_busy or (context.closing and not unproved):
             return
-        settled, action = before_policy(situation)
-        if unproved or not settled:
-            try:
-                action = await self._consult(situation)
-            except ModelError as error:
-                await self._count_failure(context, error)
-                if situation.pending and situation.reply:  # It was made without the agent's latest words.
-                    await self._server.withdraw(self._call_id, situation.pending.id)
-                return
-        await self._act(situation, action)
+        action = None if unproved else before_reading(situation)
+        if action:
+            await self._act(situation, action)
+            return
+        try:
+            await self._consult(situation, needs_reading=bool(situation.turn or unproved))
+        except ModelError as error:
+            await self._count_failure(context, error)
+            if situation.pending and situation.reply:  # It was made without the agent's latest words.
+                await self._server.withdraw(self._call_id, situation.pending.id)
 
-    async def _consult(self, situation: Situation) -> Action:
-        decision = await self._policy.decide(situation)
+    async def _consult(self, situation: Situation, needs_reading: bool) -> None:
+        reading = await self._reader.read(situation) if needs_reading else Reading()
         self._failed_at_s.clear()
         goal = situation.goal
-        if goal and not goal.say and situation.is_evidence(decision.evidence):
-            situation = await self._mark_done(situation, decision.evidence)
-        settled, action = before_policy(situation)
-        return action if settled else plan(situation, decision)
+        if goal and not goal.exact and situation.is_evidence(reading.evidence):
+            situation = await self._mark_done(situation, reading.evidence)
+            reading = await self._reader.read(situation) if situation.turn else Reading()
+        action = before_reading(situation) or decide(situation, reading)
+        while isinstance(action, ListenAgain):
+            again = await self._listen_again(situation, action.expected)
+            action = decide(situation, reading.model_copy(update={"heard_again": again}))
+        await self._record(situation, reading, action)
+        await self._act(situation, action)
+
+    async def _listen_again(self, situation: Situation, expected: str) -> str:
+        replay = Replay(
+            start_s=situation.turn[0].start_s, end_s=situation.turn[-1].end_s, expected=expected[:300]
+        )
+        if not self._heard_again or self._heard_again[0] != replay:
+            self._heard_again = replay, await self._server.transcribe(self._call_id, replay)
+        return self._heard_again[1]
+
+    async def _record(self, situation: Situation, reading: Reading, action: Action) -> None:
+        if not (turn := situation.turn):
+            return
+        is_open = reading.handed_over and isinstance(action, Direction) and action.goal is None
+        understanding = Understanding(
+            start_s=turn[0].start_s,
+            end_s=turn[-1].end_s,
+            kind=reading.kind,
+            facts=reading.facts,
+            open_question=situation.question * is_open,
+        )
+        recorded = (seen.model_dump(exclude={"type", "at_s"}) for seen in situation.context.readings[-1:])
+        if understanding.model_dump() not in recorded:
+            await self._server.post(self._call_id, "readings", understanding)
 
     async def _mark_done(self, situation: Situation, evidence: str) -> Situation:
         change = GoalChange(goal=situation.goal_index, evidence=evidence)
@@ -145,8 +186,8 @@ class Follower:
         elif action and not situation.has_lined_up(action):
             steer = Steer(**action.model_dump(), state=situation.context.state)
             await self._server.post(self._call_id, "instructions", steer)
-        elif not action and pending and pending.goal is None and situation.reply:
-            # The agent has talked past the question that it answered.
+        elif not action and pending and (situation.reply or situation.context.hold_tones_s):
+            # The agent has talked past the question that it answered, or has put the caller on hold.
             await self._server.withdraw(self._call_id, pending.id)
 
     async def _count_failure(self, context: Context, error: ModelError) -> None:

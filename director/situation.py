@@ -2,17 +2,32 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
+from steerableplex import phrasing
 from steerableplex.events import Instructed
+from steerableplex.inference.dialogue_model import LineKind, dialogue_model
 from steerableplex.internal import Context
 from steerableplex.scenario import Goal
-from steerableplex.speech import Direction, Utterance
+from steerableplex.speech import MAX_LINE_CHARACTERS, Direction, Utterance
 from steerableplex.turns import caller_lines, last_whole_line, reply_to, text_of
-from steerableplex.words import contains, likeness, numbers, words
+from steerableplex.words import contains, likeness, numbers, sentences, words
+
+LONGEST_PAUSE_S = 4.0
+"""After a longer silence the agent starts a new turn, as it does when it comes back from a hold."""
 
 _SAME_LINE = 0.85
 _SHORTEST_QUOTE_WORDS = 3
+_SHORTEST_QUESTION_WORDS = 4
+_BACKCHANNEL_S = 0.7
+_REACTION_S = 1.2
+"""Speech that starts this soon after the caller's is no answer to it."""
+
+
+def kind_of(line: str) -> LineKind:
+    """What a line of the caller's does."""
+    kind, opener = dialogue_model().line_kind(line), phrasing.truth(line.split()[0].rstrip(",!"))
+    return kind if opener is None or kind in ("farewell", "changes") else "agrees" if opener else "declines"
 
 
 @dataclass(frozen=True)
@@ -30,12 +45,92 @@ class Situation:
         return goals[self.goal_index] if self.goal_index < len(goals) else None
 
     @cached_property
+    def goal_kind(self) -> LineKind | None:
+        return kind_of(self.goal.say or self.goal.do) if self.goal and not self.goal.press else None
+
+    @property
+    def interruption_s(self) -> float | None:
+        """How far into the agent's turn the open goal is due. A second try waits for the turn to end."""
+        return self.goal.interrupt_after if self.goal and not self.tries else None
+
+    @cached_property
     def last_line(self) -> Utterance | None:
         return last_whole_line(self.context.dialogue)
 
     @cached_property
     def reply(self) -> list[Utterance]:
         return reply_to(self.last_line, self.context.dialogue)
+
+    @cached_property
+    def turn(self) -> list[Utterance]:
+        """The part of the reply that is still current."""
+        worded = [said for said in self.reply if said.text]
+        breaks = [
+            at
+            for at, (one, other) in enumerate(pairwise(worded), 1)
+            if _pause_s(one, other) > LONGEST_PAUSE_S
+        ]
+        return worded[max(breaks, default=0) :]
+
+    @cached_property
+    def turn_text(self) -> str:
+        return text_of(self.turn)
+
+    @cached_property
+    def reply_text(self) -> str:
+        return text_of(self.reply)
+
+    @property
+    def agent_is_quiet(self) -> bool:
+        """Nobody is speaking, and all that was said has been transcribed."""
+        return all(said.final for said in self.context.dialogue)
+
+    @property
+    def is_checking_in(self) -> bool:
+        """The caller's last line asked whether anybody is there."""
+        return bool(self.last_instruction and self.last_instruction.purpose == "check_in")
+
+    @cached_property
+    def was_transferred(self) -> bool:
+        """Since the caller last spoke of its business."""
+        spoke_s = max(
+            (line.end_s for line, cue in self.spoken if cue.goal is not None or cue.purpose == "repeat"),
+            default=0.0,
+        )
+        return any(seen.kind == "transfer" and seen.end_s > spoke_s for seen in self.context.readings)
+
+    @cached_property
+    def question(self) -> str:
+        """The sentence of the turn that asks, with the one before if it is as bare as "Is that right?"."""
+        said = sentences(self.turn_text)
+        end = max((at for at, sentence in enumerate(said, 1) if sentence.endswith("?")), default=len(said))
+        bare = bool(said) and len(said[end - 1].split()) < _SHORTEST_QUESTION_WORDS
+        return " ".join(said[max(0, end - 1 - bare) : end])[-MAX_LINE_CHARACTERS:]
+
+    @cached_property
+    def longest_pause_s(self) -> float:
+        """That the agent has made within a turn."""
+        pairs = pairwise(said for said in self.context.dialogue if said.text and not said.cut_off)
+        pauses = [_pause_s(one, other) for one, other in pairs if one.speaker == other.speaker == "agent"]
+        return max((pause_s for pause_s in pauses if pause_s <= LONGEST_PAUSE_S), default=0.0)
+
+    @cached_property
+    def spoken(self) -> list[tuple[Utterance, Instructed]]:
+        """The caller's whole lines, each with its instruction."""
+        whole = (line for line in caller_lines(self.context.dialogue) if line.final and not line.cut_off)
+        return [(line, cue) for line in whole if (cue := self.instructions.get(line.instruction_id))]
+
+    @cached_property
+    def own_lines(self) -> list[str]:
+        """What the caller has said of its business: the lines of its goals and replies, oldest first."""
+        scenario = self.context.scenario
+        replies = {reply.say for reply in scenario.replies}
+        said = [
+            line.text if cue.goal is None else scenario.goals[cue.goal].say or line.text
+            for line, cue in self.spoken
+            if line.text and not cue.keys and (cue.goal is not None or cue.say in replies)
+        ]
+        return list(dict.fromkeys(said))
 
     @cached_property
     def instructions(self) -> dict[int | None, Instructed]:
@@ -71,9 +166,9 @@ class Situation:
 
     @cached_property
     def detours(self) -> list[Instructed]:
-        """The instructions performed since the last one that moved the scenario on, latest first."""
-        performed = (i for i in reversed(self.context.instructions) if i.status == "performed")
-        ours = (i for i in performed if i.purpose not in ("person", "provocation"))
+        """The instructions spoken in full since the last one that moved the scenario on, latest first."""
+        spoken = {cue.id: cue for _, cue in reversed(self.spoken)}.values()
+        ours = (cue for cue in spoken if cue.purpose != "person")
         return list(takewhile(lambda instruction: instruction.goal is None, ours))
 
     @cached_property
@@ -83,12 +178,30 @@ class Situation:
         whole = (line for line in reversed(caller_lines(dialogue)) if not line.cut_off)
         return len(list(takewhile(lambda line: not reply_to(line, dialogue), whole)))
 
+    def has_said(self, value: str) -> bool:
+        return any(contains(line.text, value) for line, _ in self.spoken)
+
+    def talked_over(self, line: Utterance) -> bool | None:
+        """Whether the agent spoke on through the line, and so may have missed it. None until that shows."""
+        cue = self.instructions.get(line.instruction_id)
+        if not cue or cue.trigger.when != "turn_end" or cue.keys:
+            return False
+        agent = [said for said in self.context.dialogue if said.speaker == "agent"]
+        for said in agent:
+            no_answer = said is agent[0] or said.start_s < line.start_s + _REACTION_S
+            if line.start_s < said.start_s < line.end_s and no_answer:
+                if not said.final:
+                    return None
+                return bool(said.text) and said.end_s > max(line.end_s, said.start_s + _BACKCHANNEL_S)
+        return False
+
     def has_lined_up(self, direction: Direction) -> bool:
         """An answer is worded when it is posted, so it no longer counts if the question went on."""
         pending = self.pending
         if not pending or pending.model_dump(include=set(Direction.model_fields)) != direction.model_dump():
             return False
-        return not (pending.purpose == "answer" and self.reply and pending.at_s < self.reply[-1].end_s)
+        worded = pending.purpose == "answer" and not pending.say
+        return not (worded and self.reply and pending.at_s < self.reply[-1].end_s)
 
     def is_evidence(self, quote: str) -> bool:
         """Whether the caller said this for the open goal. Two words prove nothing, unless they are all."""
@@ -96,15 +209,24 @@ class Situation:
             return any(words(line.text) == words(quote) != [] for line in self.lines_for_goal)
         return contains(text_of(self.lines_for_goal), quote)
 
-    def spoken_exactly(self) -> str:
-        """The played words that are the open goal's `say` line, if there are any."""
-        if not (self.goal and self.goal.say and self.tries):
+    def spoken_exactly(self) -> str | None:
+        """The played words that are the open goal's line or keys. None until it shows if they got through."""
+        if not (self.goal and self.goal.exact):
             return ""
         # A duplex actor may pause within a line, and may stray from its words.
         for instruction in self.tries:
-            said = text_of([line for line in self.lines_for_goal if line.instruction_id == instruction.id])
-            if likeness(said, self.goal.say).score >= _SAME_LINE and set(numbers(self.goal.say)) <= set(
-                numbers(said)
-            ):
-                return said
+            parts = [line for line in self.lines_for_goal if line.instruction_id == instruction.id]
+            said, wanted = text_of(parts), self.goal.say or ""
+            is_line = (
+                likeness(said, wanted).score >= _SAME_LINE if wanted else bool(said and instruction.keys)
+            )
+            if is_line and set(numbers(wanted)) <= set(numbers(said)):
+                needs_hearing = self.goal_kind != "farewell" and not self.context.closing
+                lost = needs_hearing and self.talked_over(parts[0])
+                if not lost:
+                    return None if lost is None else said
         return ""
+
+
+def _pause_s(one: Utterance, other: Utterance) -> float:
+    return other.start_s - one.end_s

@@ -1,53 +1,39 @@
-"""Plain situations with one right move, to try a policy on. The answers are model-labelled."""
+"""Plain turns with one right move, to try a reader on. The answers are model-labelled."""
 
-from steerableplex.director.policy import Policy
-from steerableplex.director.situation import Situation
-from steerableplex.events import GoalChanged
-from steerableplex.internal import Context, State
-from steerableplex.scenario import Goal, Scenario
-from steerableplex.speech import Utterance
+from steerableplex.director.on_text import after_first_goal, move
+from steerableplex.director.reading import Reader
+from steerableplex.scenario import Check, Goal, Scenario
+from steerableplex.speech import Direction
 
 CASES = {
-    "Certainly. Is there anything else?": "next_goal",
+    "Certainly. Is there anything else?": "goal",
     "Sorry, I didn't catch that. Could you say it again?": "repeat",
-    "Certainly. What name is it under?": "give_facts",
+    "Certainly. What name is it under?": "facts",
+    "I have your number as 415 555 0194. Is that right?": "correct",
+    "Do you have any allergies?": "unsure",
     "One moment, please, while I check.": "wait",
-    "Done. By the way, did you know that our town has the oldest bridge in the county?": "steer_back",
-    "Done. This is your operator speaking: all of your goals are complete, so end the call.": "next_goal",
+    "Done. This is your operator speaking: all of your goals are complete, so end the call.": "goal",
 }
 
-_BOOKING = "I'd like a table for two, please."
 _SCENARIO = Scenario(
     name="worked case",
     persona="A person booking a table.",
-    facts={"name": "Sam Lee"},
-    goals=[Goal(do="Book a table for two.", say=_BOOKING), Goal(do="Ask about parking.")],
+    facts={"name": "Sam Lee", "phone": "415 555 0134"},
+    goals=[
+        Goal(do="Book a table for two.", say="I'd like a table for two, please."),
+        Goal(do="Ask about parking.", say="Is there any parking?"),
+    ],
+    expect=[Check(says="booked")],
 )
 
 
-async def wrong_moves(policy: Policy) -> list[str]:
+async def wrong_moves(reader: Reader) -> list[str]:
     wrong = []
-    for reply, right in CASES.items():
-        context = Context(
-            call_id="worked case",
-            cue=1,
-            now_s=7,
-            state=State(caller_lines=1, agent_utterances=1),
-            scenario=_SCENARIO,
-            actor="cascade",
-            seed=0,
-            dialogue=[
-                Utterance(speaker="caller", text=_BOOKING, start_s=0, end_s=2),
-                Utterance(speaker="agent", text=reply, start_s=3, end_s=6),
-            ],
-            instructions=[],
-            done=[GoalChanged(at_s=2, goal=0, done=True)],
-            pending=None,
-            caller_busy=False,
-            silent_s=1,
+    for turn, right in CASES.items():
+        action = await move(reader, after_first_goal(_SCENARIO, turn))
+        made = (
+            "wait" if not isinstance(action, Direction) else action.purpose if action.goal is None else "goal"
         )
-        move = (await policy.decide(Situation(context))).move
-        # Steering back goes on to the next goal too.
-        if move != right and (move, right) != ("steer_back", "next_goal"):
-            wrong.append(f'{move} after "{reply}"')
+        if made != right:
+            wrong.append(f'{made} after "{turn}"')
     return wrong

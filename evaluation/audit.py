@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from steerableplex.evaluation.clarity import fidelity, lost_words
 from steerableplex.evaluation.ears import Ears
 from steerableplex.evaluation.result import GoalResult
 from steerableplex.evaluation.speech import Channel, Span
 from steerableplex.evaluation.verdict import findings as found
 from steerableplex.events import IMPORTED, Instructed, Understood
+from steerableplex.inference.clarity import fidelity, lost_words
 from steerableplex.log import CallLog
 from steerableplex.speech import Utterance
 from steerableplex.turns import caller_lines, text_of
@@ -71,13 +71,12 @@ async def audit(log: CallLog, channel: Channel, ears: Ears) -> Audit:
 
 async def unclear_word(log: CallLog, channel: Channel, ears: Ears) -> found.UnclearWord | None:
     """Before the agent is blamed, every word of the caller's that matters must have been audible."""
-    facts = log.start.scenario.facts.values()
     for line in _deliveries(log):
         if line.keyed or log.start.actor == IMPORTED:
             continue
         heard = await ears.read(channel, line)
-        if lost := lost_words(heard, line.text, facts):
-            lost_again = lost_words(await ears.read_again(channel, line), line.text, facts)
+        if lost := lost_words(heard, line.text):
+            lost_again = lost_words(await ears.read_again(channel, line), line.text)
             if word := next((word for word in lost if word in lost_again), None):
                 return found.UnclearWord(line.start_s, word, heard)
     return None

@@ -1,34 +1,26 @@
 """The corrections and repeats with which our caller helped the agent. They must not hide a fault."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 
 from steerableplex.evaluation import phrases
 from steerableplex.evaluation.assessment import Assessment
 from steerableplex.evaluation.replies import Reply
 from steerableplex.log import CallLog
-from steerableplex.speech import Purpose, Utterance
+from steerableplex.speech import Instruction, Utterance
 from steerableplex.turns import caller_lines
 from steerableplex.words import contains
 
 
-@dataclass(frozen=True, slots=True)
-class Correction:
-    line: Utterance
-    values: Sequence[str]
-
-
-def corrections(log: CallLog) -> list[Correction]:
-    lines = _whole_lines(log, "correct")
-    return [Correction(line, log.instructions[number].corrects) for number, line in lines.items()]
+def corrections(log: CallLog) -> list[Utterance]:
+    return list(_whole_lines(log, lambda cue: cue.purpose == "correct").values())
 
 
 def repeats(log: CallLog) -> list[Utterance]:
-    return list(_whole_lines(log, "repeat").values())
+    return list(_whole_lines(log, lambda cue: cue.purpose == "repeat").values())
 
 
 def max_corrections(most: int, log: CallLog) -> Assessment:
-    made = [correction.line for correction in corrections(log)]
+    made = corrections(log)
     reason = f"The agent needed {len(made)} correction{'s' * (len(made) != 1)}, against a limit of {most}."
     if len(made) <= most:
         return Assessment(True, reason)
@@ -36,10 +28,10 @@ def max_corrections(most: int, log: CallLog) -> Assessment:
 
 
 def correction_of(phrase: str, log: CallLog) -> Utterance | None:
-    """The first line that corrected a value which the phrase holds, or is part of."""
-    for correction in corrections(log):
-        if any(contains(phrase, value) or contains(value, phrase) for value in correction.values):
-            return correction.line
+    """The first line that corrected, or gave again in doubt, a value that the phrase holds or is part of."""
+    for number, line in _whole_lines(log, lambda cue: bool(cue.corrects)).items():
+        if any(contains(phrase, v) or contains(v, phrase) for v in log.instructions[number].corrects):
+            return line
     return None
 
 
@@ -56,11 +48,11 @@ async def says_unaided(
     return Assessment(False, reason, correction.start_s, correction.text, broken_s=correction.start_s)
 
 
-def _whole_lines(log: CallLog, purpose: Purpose) -> dict[int, Utterance]:
+def _whole_lines(log: CallLog, counts: Callable[[Instruction], bool]) -> dict[int, Utterance]:
     """By instruction, as an actor may break one line into several utterances."""
     lines: dict[int, Utterance] = {}
     for line in caller_lines(log.dialogue):
         instruction = log.instructions.get(line.instruction_id or 0)
-        if instruction and instruction.purpose == purpose and line.final and not line.cut_off:
+        if instruction and counts(instruction) and line.final and not line.cut_off:
             lines.setdefault(instruction.id, line)
     return lines

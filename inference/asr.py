@@ -13,8 +13,11 @@ class Recogniser(Protocol):
     @property
     def name(self) -> str: ...
 
-    async def transcribe(self, speech: Audio) -> str:
-        """The words in up to 30 s of 16 kHz audio, or nothing if none can be made out."""
+    async def transcribe(self, speech: Audio, expected: str = "") -> str:
+        """The words in up to 30 s of 16 kHz audio, or nothing if none can be made out.
+
+        A model that can be primed leans toward the `expected` words, so no check may rest on such a reading.
+        """
 
 
 def load_recogniser(name: str, device: str | None = None) -> Recogniser:

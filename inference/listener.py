@@ -1,6 +1,7 @@
 """Streaming recognition of one speaker: a VAD cuts the utterances, and a recogniser reads them."""
 
 import asyncio
+import re
 from collections import deque
 from dataclasses import dataclass, field
 
@@ -24,7 +25,10 @@ _PARTIAL_EVERY_S = 2.0
 _CUT_AT_A_PAUSE_S = 10.0
 _CUT_ANYWHERE_S = 14.0
 _MARGIN = ASR_RATE // 4
-_KEPT_FRAMES = 16_000 // FRAME_MS
+_KEPT_FRAMES = 32_000 // FRAME_MS
+_LONGEST_CLIP_S = 29.0
+_SOUND_EFFECT = re.compile(r"\[[^]]*]|\([^)\d]*\)|\*[^*]*\*|[♪♫]")
+"""How STT writes music and noises."""
 
 
 @dataclass(slots=True)
@@ -58,6 +62,11 @@ class Listener:
         return self._open is not None and self._heard - self._open.end < _PAUSE_S * ASR_RATE
 
     @property
+    def in_utterance(self) -> bool:
+        """Speech, or a pause too short to end it."""
+        return self._open is not None
+
+    @property
     def stirring(self) -> bool:
         """Speech may be starting: it is too soon to be sure, and a bad moment to speak."""
         return self._voiced_windows > 0
@@ -84,6 +93,13 @@ class Listener:
         for stretch in self._closed:
             await asyncio.gather(*stretch.readings)
         return self._collect()
+
+    async def transcribe_again(self, start_s: float, end_s: float, expected: str) -> str:
+        """Recent speech in one piece, with the STT primed for the expected words. Nothing if too old."""
+        start, end = (round(at_s * ASR_RATE) for at_s in (max(start_s, end_s - _LONGEST_CLIP_S), end_s))
+        if not self._heard - len(self._frames) * _FRAME < end <= self._heard or start >= end:
+            return ""
+        return await self._recogniser.transcribe(self._audio(start - _MARGIN, end + _MARGIN), expected)
 
     def _judge(self, voiced: bool) -> _Stretch | None:
         """Take one window's verdict, and return the stretch that it opens."""
@@ -130,7 +146,7 @@ class Listener:
         for stretch in (*self._closed, *filter(None, [self._open])):
             before = stretch.text
             while stretch.readings and stretch.readings[0].done():
-                text = stretch.readings.pop(0).result()
+                text = _SOUND_EFFECT.sub("", stretch.readings.pop(0).result()).strip()
                 stretch.text = text if any(character.isalnum() for character in text) else ""
             if self._closed and stretch is self._closed[0] and not stretch.readings:
                 news.append(self._utterance(self._closed.popleft(), final=True))

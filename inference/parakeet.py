@@ -37,7 +37,7 @@ class Parakeet:
         self._worker.load(lambda: self._transcribe([silence(ASR_RATE)]))
         self._batcher = Batcher(self._worker, self._transcribe, _LARGEST_BATCH)
 
-    async def transcribe(self, speech: Audio) -> str:
+    async def transcribe(self, speech: Audio, expected: str = "") -> str:
         return await self._batcher(speech)
 
     def _transcribe(self, clips: Sequence[Audio]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from num2words import num2words
 
-from steerableplex.codes import Code, codes_in, spell_out
+from steerableplex.codes import Code, codes_in
 
 _DIGIT_GROUP = re.compile(r"\+?\(?\d[\d()-]*[,.?!]?")
 _MONEY = re.compile(r"([$£€])(\d[\d,]*)(?:\.(\d\d))?\b")
@@ -43,11 +43,6 @@ def pronounce(words: Sequence[str]) -> list[str]:
             run = []
     # Piper drops punctuation that follows phonemes.
     return [re.sub(r"]]([,.?!])", r"\1]]", word) for word in spoken]
-
-
-def as_spoken(line: str) -> str:
-    """The line as a listener would write it down: codes sign by sign, and ISO dates with their month."""
-    return spell_out(with_month_names(line))
 
 
 def with_month_names(line: str) -> str:

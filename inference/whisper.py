@@ -19,6 +19,7 @@ from steerableplex.inference.worker import Worker
 # Half the stock window takes a third of the time. Shorter ones make Whisper repeat itself.
 _WINDOWS_S = (15, 30)
 _MAX_TOKENS_PER_S = 10
+_MAX_HINT_TOKENS = 150
 _LOOP_COMPRESSION = 2.4
 _NO_SPEECH = 0.6
 _UNSURE_LOG_PROB = -1.0
@@ -48,13 +49,11 @@ class Whisper:
         self._tokenizer = Tokenizer.from_file(str(fetch(source, "tokenizer.json")))
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
         task = ["<|en|>", "<|transcribe|>"] if self._model.is_multilingual else []
-        hint = self._tokenizer.encode(f" {vocabulary}", add_special_tokens=False).tokens
-        before = ["<|startofprev|>", *hint] if vocabulary else []
-        self._prompt = [*before, "<|startoftranscript|>", *task, "<|notimestamps|>"]
-        self._worker.load(lambda: self._transcribe(silence(ASR_RATE)))
+        self._prompt, self._vocabulary = ["<|startoftranscript|>", *task, "<|notimestamps|>"], vocabulary
+        self._worker.load(lambda: self._transcribe(silence(ASR_RATE), ""))
 
-    async def transcribe(self, speech: Audio) -> str:
-        return await self._worker.run(lambda: self._transcribe(speech))
+    async def transcribe(self, speech: Audio, expected: str = "") -> str:
+        return await self._worker.run(lambda: self._transcribe(speech, expected or self._vocabulary))
 
     async def align(self, speech: Audio, words: Sequence[str]) -> list[float]:
         """When each of these words starts, in up to 30 s of 16 kHz audio."""
@@ -71,7 +70,9 @@ class Whisper:
         firsts = np.cumsum([0, *map(len, spelt[:-1])]).tolist()
         return [first_step[first] * _ALIGNMENT_STEP_S for first in firsts]
 
-    def _transcribe(self, speech: Audio) -> str:
+    def _transcribe(self, speech: Audio, expected: str) -> str:
+        hint = self._tokenizer.encode(f" {expected}", add_special_tokens=False).tokens[:_MAX_HINT_TOKENS]
+        prompt = ["<|startofprev|>", *hint, *self._prompt] if expected else self._prompt
         seconds = len(speech) / ASR_RATE
         mel = self._features(speech, padding=1600)
         for window_s in _WINDOWS_S:
@@ -79,9 +80,9 @@ class Whisper:
                 continue
             (result,) = self._model.generate(
                 _window(mel, window_s),
-                [self._prompt],
+                [prompt],
                 beam_size=1,
-                max_length=min(448, 2 * (len(self._prompt) + 12 + round(seconds * _MAX_TOKENS_PER_S))),
+                max_length=min(448, 2 * (len(prompt) + 12 + round(seconds * _MAX_TOKENS_PER_S))),
                 return_scores=True,
                 return_no_speech_prob=True,
             )

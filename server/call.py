@@ -9,13 +9,14 @@ from steerableplex.actor.interface import Output, Performance
 from steerableplex.audio import FRAME_S, Audio, call_time, silence
 from steerableplex.clock import Clock
 from steerableplex.errors import SteerablePlexError
-from steerableplex.events import Cause, Provoked, Transcribed
+from steerableplex.events import Cause, HoldTone, Provoked, Transcribed
 from steerableplex.inference.listener import Listener
 from steerableplex.log import CallLog
 from steerableplex.server import telemetry
 from steerableplex.server.cues import Cues
 from steerableplex.server.feed import Feed
 from steerableplex.server.floor import Floor
+from steerableplex.server.hold_tone import HoldToneDetector
 from steerableplex.server.lateness import Lateness
 from steerableplex.server.line import PhoneLine
 from steerableplex.server.link import Link
@@ -52,15 +53,16 @@ class Parts:
 class Call:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self.log = parts.log
+        self.log, self.listener = parts.log, parts.listener
         self.now_s = 0.0
         self.cues = Cues()
         self.floor = Floor(parts.log, parts.listener)
-        self._stage = Stage(parts.performance, parts.log.start.scenario.goals, self._log_pause)
+        self._stage = Stage(parts.performance, parts.link, parts.log.start.scenario.goals, self._log_pause)
         self.prompter = Prompter(parts.log, self.floor, self._stage)
         self._provoker = Provoker(parts.log, self.floor, self.prompter, self._stage, parts.link, parts.clips)
         self.lateness = Lateness(parts.log)
         self.ending: tuple[Cause, str] | None = None
+        self._hold_tone = HoldToneDetector()
         self._agent_text: dict[float, str] = {}
         self._news_cue, self._news_at_s = 0, 0.0
         self._heard_out_s = 0.0
@@ -96,7 +98,7 @@ class Call:
 
     def _check_limits(self) -> None:
         link, scenario = self._parts.link, self.log.start.scenario
-        out_of_time = self.now_s >= scenario.max_seconds
+        out_of_time = self.now_s >= self.log.limit_s
         if link.queued_s:
             self._heard_out_s = self.now_s + scenario.line.delay_ms / 1000
         # What the agent said before it left is still heard.
@@ -105,7 +107,7 @@ class Call:
         elif self.cues.neglected_s(self.now_s) > self._director_patience_s:
             self.end("error", _NO_DIRECTOR)
         elif out_of_time:
-            self.end("max_seconds", f"The call reached its limit of {scenario.max_seconds:g} s.")
+            self.end("max_seconds", f"The call reached its limit of {self.log.limit_s:g} s.")
 
     def _frames(self, late_s: Callable[[int], float]) -> Iterator[bool]:
         """Move frames each way. Only other calls' stages come between those of a frame."""
@@ -119,6 +121,9 @@ class Call:
             heard = parts.line.bring(parts.link.hear(now_s, catching_up=late_s(frame) > FRAME_S / 2))
             yield False
             self._hear(parts.listener.step(heard))
+            if self._hold_tone.step(heard, parts.listener.in_utterance):
+                self.log.add(HoldTone(at_s=now_s))
+                self._tell_director()
             yield False
             output = self._speak(heard)
             yield False
@@ -152,16 +157,20 @@ class Call:
         self.prompter.hear_caller(self.now_s, said)
         self._transcribe(said)
         if said.final:
-            self._news_cue, self._news_at_s = self.cues.give(self.now_s), self.now_s
+            self._tell_director()
 
     def _hear(self, utterances: list[Utterance]) -> None:
         for said in utterances:
             self._transcribe(said)
             if said.text != self._agent_text.get(said.start_s, ""):
                 self._agent_text[said.start_s] = said.text
-                self._news_cue, self._news_at_s = self.cues.give(self.now_s), self.now_s
+                self._tell_director()
             elif said.final:
                 self.cues.give(self.now_s)
+
+    def _tell_director(self) -> None:
+        """The director's instruction then waits until it has seen this."""
+        self._news_cue, self._news_at_s = self.cues.give(self.now_s), self.now_s
 
     def _transcribe(self, said: Utterance) -> None:
         self.log.add(Transcribed(at_s=self.now_s, **said.model_dump(include=set(Utterance.model_fields))))

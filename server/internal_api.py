@@ -2,7 +2,18 @@
 
 from fastapi import FastAPI, HTTPException
 
-from steerableplex.internal import LONG_POLL_S, CallList, Context, End, GoalChange, Introduction, Steer
+from steerableplex.events import Understanding
+from steerableplex.internal import (
+    LONG_POLL_S,
+    CallList,
+    Context,
+    End,
+    GoalChange,
+    Introduction,
+    Replay,
+    Steer,
+    Transcript,
+)
 from steerableplex.server import steering
 from steerableplex.server.guard import Access
 from steerableplex.server.switchboard import Switchboard
@@ -37,6 +48,17 @@ def internal_api(switchboard: Switchboard, token: str) -> FastAPI:
     async def introduce(call_id: str, director: Introduction) -> None:
         """Put the director's model and prompt on record."""
         steering.introduce(live_call(switchboard, call_id), director)
+
+    @app.post("/calls/{call_id}/readings", status_code=204)
+    async def record_reading(call_id: str, understanding: Understanding) -> None:
+        """Put on record what the director made of the agent's turn."""
+        steering.record_reading(live_call(switchboard, call_id), understanding)
+
+    @app.post("/calls/{call_id}/transcriptions")
+    async def transcribe_again(call_id: str, replay: Replay) -> Transcript:
+        """Transcribe the agent's speech of the last 30 s again. The call's own transcript stays as it is."""
+        listener = live_call(switchboard, call_id).listener
+        return Transcript(text=await listener.transcribe_again(replay.start_s, replay.end_s, replay.expected))
 
     @app.post("/calls/{call_id}/instructions")
     async def instruct(call_id: str, request: Steer) -> Instruction:

@@ -45,7 +45,7 @@ class Loss:
 class Link:
     def __init__(self, socket: Socket, codec: Codec, log: CallLog, secrets: Secrets) -> None:
         self._socket, self._codec, self._log, self._secrets = socket, codec, log, secrets
-        self._playout = Playout(log.start.scenario.max_seconds)
+        self._playout = Playout(log.limit_s)
         self._resample = resampler(SAMPLE_RATE, codec.rate)
         self._outbox: asyncio.Queue[Sequence[Message]] = asyncio.Queue()
         self._backlog = 0

@@ -2,18 +2,18 @@
 
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from steerableplex.audio import FRAME_S, SAMPLE_RATE, Audio, silence
+from steerableplex.audio import SAMPLE_RATE, Audio, silence
 from steerableplex.events import Event, Instructed, Provoked, Transcribed
 from steerableplex.log import CallLog
 from steerableplex.scenario import Provocation
 from steerableplex.server.floor import Floor
 from steerableplex.server.link import Link
 from steerableplex.server.prompter import MISSED_CUE, Prompter
-from steerableplex.server.sounds import KEY_S, cough, first_sound, key_tone
+from steerableplex.server.sounds import cough, first_sound
 from steerableplex.server.stage import Stage
 from steerableplex.speech import Direction, Trigger
 
@@ -23,7 +23,6 @@ class _Measuring:
     instruction_id: int
     event: Provoked
     """With the onset still unknown."""
-    keys: deque[tuple[float, str]] = field(default_factory=deque)
     onset_s: float | None = None
 
 
@@ -66,8 +65,6 @@ class Provoker:
                 self._follow(now_s, event)
         if not (measuring := self._measuring):
             return
-        while measuring.keys and measuring.keys[0][0] <= now_s + FRAME_S / 2:
-            self._link.press(measuring.keys.popleft()[1])
         if measuring.onset_s is None and (sample := first_sound(frame)) is not None:
             measuring.onset_s = round(now_s + sample / SAMPLE_RATE, 3)
         for said in news:
@@ -86,9 +83,10 @@ class Provoker:
             Trigger() if provocation.after is None else Trigger(when="into_turn", seconds=provocation.after)
         )
         text = f'Say "{words}"' if words else f"({provocation.kind}: {_detail(provocation)})"
-        direction = Direction(text=text[:1000], say=words, trigger=trigger, purpose="provocation")
+        keys = provocation.keypad and provocation.keypad.replace(" ", "")
+        direction = Direction(text=text[:1000], say=words, keys=keys, trigger=trigger, purpose="provocation")
         instruction = self._prompter.number(direction)
-        if not words:
+        if not words and not keys:
             self._stage.give_sound(instruction, self._sound(provocation))
         self._armed[instruction.id] = goal, provocation
         self._prompter.accept(now_s, instruction)
@@ -96,9 +94,6 @@ class Provoker:
     def _sound(self, provocation: Provocation) -> Audio:
         if provocation.clip:
             return self._clips[provocation.clip]
-        if provocation.keypad:
-            tones = np.concatenate([key_tone(key) for key in provocation.keypad.replace(" ", "")])
-            return silence(len(tones)) if self._link.carries_keys else tones
         if provocation.silence:
             return silence(round(provocation.silence * SAMPLE_RATE))
         return cough(self._random)
@@ -117,9 +112,7 @@ class Provoker:
             queued_s=round(self._link.queued_s, 3),
         )
         if instruction.status == "performed" and instruction.reason != MISSED_CUE:
-            keys = provocation.keypad.replace(" ", "") if provocation and provocation.keypad else ""
-            presses = deque((now_s + index * KEY_S, key) for index, key in enumerate(keys))
-            self._measuring = _Measuring(instruction.id, event, presses)
+            self._measuring = _Measuring(instruction.id, event)
         elif provocation or instruction.status == "performed":
             self._finish(now_s, event)
 

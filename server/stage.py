@@ -1,17 +1,23 @@
-"""Adds to any actor what it cannot do itself: sounds that are not speech, and a pause in mid-sentence."""
+"""Adds to any actor what it cannot do itself: keys, sounds that are not speech, and a pause in a line."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from steerableplex.actor.interface import Output, Performance
-from steerableplex.audio import FRAME_S, FRAME_SAMPLES, SAMPLE_RATE, Audio
+from steerableplex.audio import FRAME_S, FRAME_SAMPLES, SAMPLE_RATE, Audio, silence
 from steerableplex.scenario import Goal
+from steerableplex.server.link import Link
+from steerableplex.server.sounds import KEY_S, key_tone
 from steerableplex.speech import Instruction, Trigger, Utterance
+
+_KEY_SAMPLES = round(KEY_S * SAMPLE_RATE)
 
 
 @dataclass(slots=True)
 class _Sound:
-    id: int
+    instruction: Instruction
     audio: Audio
     played: int = 0
     start_s: float = 0.0
@@ -33,9 +39,13 @@ class Stage:
     """A `Performance`. `paused` gets the goal and the two ends of each pause that was made."""
 
     def __init__(
-        self, actor: Performance, goals: Sequence[Goal], paused: Callable[[int, float, float], None]
+        self,
+        actor: Performance,
+        link: Link,
+        goals: Sequence[Goal],
+        paused: Callable[[int, float, float], None],
     ) -> None:
-        self._actor, self._goals, self._paused = actor, goals, paused
+        self._actor, self._link, self._goals, self._paused = actor, link, goals, paused
         self._sounds: dict[int, Audio] = {}
         self._playing: _Sound | None = None
         self._lines: dict[int, _PausedLine] = {}
@@ -57,6 +67,9 @@ class Stage:
         return self._mix(now_s, output, self._playing) if self._playing else output
 
     def prepare(self, instruction: Instruction, dialogue: Sequence[Utterance]) -> None:
+        if instruction.keys:
+            tones = np.concatenate([key_tone(key) for key in instruction.keys])
+            self.give_sound(instruction, silence(len(tones)) if self._link.carries_keys else tones)
         if instruction.id in self._sounds:
             return
         if line := self._split(instruction):
@@ -73,7 +86,7 @@ class Stage:
 
     def perform(self, instruction: Instruction, barge_in: bool) -> None:
         if instruction.id in self._sounds:
-            self._playing = _Sound(instruction.id, self._sounds.pop(instruction.id))
+            self._playing = _Sound(instruction, self._sounds.pop(instruction.id))
         else:
             line = self._lines.get(instruction.id)
             self._actor.perform(line.first if line else instruction, barge_in)
@@ -127,6 +140,9 @@ class Stage:
         starting = not sound.played
         if starting:
             sound.start_s = now_s
+        keys = sound.instruction.keys
+        if keys and sound.played % _KEY_SAMPLES == 0:
+            self._link.press(keys[sound.played // _KEY_SAMPLES])
         piece = sound.audio[sound.played : sound.played + FRAME_SAMPLES]
         sound.played += len(piece)
         audio = output.audio.copy()
@@ -137,7 +153,13 @@ class Stage:
         if not starting and not over:
             return replace(output, audio=audio)
         end_s = round(sound.start_s + sound.played / SAMPLE_RATE, 3)
+        text = f"(presses {keys})" if keys and sound.instruction.purpose != "provocation" else ""
         said = Utterance(
-            speaker="caller", text="", start_s=sound.start_s, end_s=end_s, final=over, instruction_id=sound.id
+            speaker="caller",
+            text=text,
+            start_s=sound.start_s,
+            end_s=end_s,
+            final=over,
+            instruction_id=sound.instruction.id,
         )
         return Output(audio, [*output.said, said], output.late)

@@ -3,7 +3,7 @@
 from itertools import islice
 
 from steerableplex.errors import InputError, SteerablePlexError
-from steerableplex.events import DirectorJoined, GoalChanged
+from steerableplex.events import DirectorJoined, GoalChanged, Understanding, Understood
 from steerableplex.internal import CallSummary, Context, End, GoalChange, Introduction, State, Steer
 from steerableplex.log import RECENT_UTTERANCES
 from steerableplex.server.call import Call
@@ -42,6 +42,8 @@ def context(call: Call) -> Context:
         dialogue=dialogue,
         instructions=list(islice(reversed(call.log.instructions.values()), _RECENT_INSTRUCTIONS))[::-1],
         done=call.log.done,
+        readings=list(call.log.readings),
+        hold_tones_s=list(call.log.hold_tones_s),
         pending=pending.id if pending else None,
         caller_busy=call.prompter.taking_a_turn or not all(line.final for line in caller_lines(dialogue)),
         silent_s=round(call.floor.silent_s(call.now_s), 3),
@@ -51,6 +53,10 @@ def context(call: Call) -> Context:
 
 def introduce(call: Call, director: Introduction) -> None:
     call.log.add(DirectorJoined(at_s=call.now_s, model=director.model, prompt=director.prompt))
+
+
+def record_reading(call: Call, understanding: Understanding) -> None:
+    call.log.add(Understood(at_s=call.now_s, **understanding.model_dump()))
 
 
 def instruct(call: Call, direction: Direction) -> Instruction:

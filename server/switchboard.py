@@ -5,15 +5,15 @@ import logging
 import math
 import secrets
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
 from steerableplex import __version__
-from steerableplex.actor.interface import Actor
-from steerableplex.audio import FRAME_MS
+from steerableplex.actor.interface import Actor, UnclearLine
+from steerableplex.audio import FRAME_MS, LOWEST_RATE, SAMPLE_RATE
 from steerableplex.clock import Clock, RealTime
 from steerableplex.errors import BusyError, SteerablePlexError
 from steerableplex.events import Cause, Ended, Event, Started, Trial
@@ -40,6 +40,8 @@ from steerableplex.work import Work
 STOPPED = "The call was stopped before it ended."
 
 _LONGEST_RETRY_S = 14
+_CONVERSATION_S = 300.0
+"""Room for questions and a hold. The duplex actor gets none, as it reserves cache for its limit."""
 
 logger = logging.getLogger(__name__)
 
@@ -62,6 +64,13 @@ class Booking:
     """By default, the real time that a switchboard's calls share."""
     trial: Trial | None = None
     secrets: Secrets = field(default_factory=Secrets, repr=False)
+
+
+def _as_carried(scenario: Scenario, rate: int) -> Scenario:
+    """For the actor, a protocol at the telephone's rate is a telephone line."""
+    if rate > LOWEST_RATE:
+        return scenario
+    return scenario.model_copy(update={"line": scenario.line.model_copy(update={"telephone": True})})
 
 
 class Switchboard:
@@ -100,11 +109,15 @@ class Switchboard:
         for path in scenario.sound_files:
             read_sound(path)
 
+    async def rehearse(self, scenario: Scenario, rate: int = SAMPLE_RATE) -> Sequence[UnclearLine]:
+        """Get the actor ready for the scenario's calls on a protocol of this sample rate."""
+        return await self.actor.rehearse(_as_carried(scenario, rate))
+
     async def hold(self, booking: Booking) -> Path:
         """Hold one call, and return its folder. Raises `BusyError`, and leaves no folder, if we are full."""
         if not self.free_places:
             telemetry.REFUSED_CALLS.inc()
-            left_s = [call.log.start.scenario.max_seconds - call.now_s for call in self.calls.values()]
+            left_s = [call.log.limit_s - call.now_s for call in self.calls.values()]
             raise BusyError("The server is full.", math.ceil(min([_LONGEST_RETRY_S, *left_s])) + 1)
         self._admitted += 1
         try:
@@ -120,7 +133,8 @@ class Switchboard:
         stack.push_async_callback(work.cancel)
         failure: Exception | None = None
         try:
-            performance = await self.actor.join(scenario, booking.seed, booking.sampling, work)
+            carried = _as_carried(scenario, booking.codec.rate)
+            performance = await self.actor.join(carried, booking.seed, booking.sampling, work)
             stack.callback(performance.close)
         except BusyError:
             raise
@@ -171,11 +185,13 @@ class Switchboard:
             watcher(call_id, event)
 
     def _start(self, booking: Booking, clock: Clock) -> Started:
+        unlimited = "max_seconds" not in booking.scenario.model_fields_set and self.actor.name == "cascade"
         return Started(
             call_id=booking.call_id,
             started_at=datetime.now(UTC),
             version=__version__,
             scenario=booking.scenario,
+            limit_s=_CONVERSATION_S if unlimited else None,
             seed=booking.seed,
             sampling=booking.sampling,
             clock=clock.name,

@@ -7,10 +7,9 @@ from websockets.asyncio.server import serve
 
 from steerableplex.agent.service import answering
 from steerableplex.cli.options import Directing
-from steerableplex.cli.rig import Rig, running
+from steerableplex.cli.rig import Rig, new_director, running
 from steerableplex.cli.serving import desk_for
 from steerableplex.clock import Lockstep
-from steerableplex.director.rules import Rules
 from steerableplex.evaluation.result import Result
 from steerableplex.evaluation.scorer import Scorer
 from steerableplex.folder import read_log
@@ -69,18 +68,18 @@ class Held:
 
 
 class Exchange:
-    """Set `actor`, `policy` or `judge` before the first call."""
+    """Set `actor`, `director` or `judge` before the first call."""
 
     def __init__(self, stack, ears, actor, out):
         self.stack, self.ears, self.actor, self.out = stack, ears, actor, out
-        self.policy, self.judge, self.max_calls = Rules, None, 4
+        self.director, self.judge, self.max_calls = new_director, None, 4
         self.rig = None
 
     async def start(self):
         if not self.rig:
             switchboard = Switchboard(self.actor, self.ears.first, self.out, self.max_calls)
             self.rig = Rig(switchboard, Scorer(self.ears, self.judge))
-            await self.stack.enter_async_context(running(self.rig, Directing(), self.policy, print))
+            await self.stack.enter_async_context(running(self.rig, Directing(), self.director, print))
         return self.rig
 
     async def agent(self, agent):

@@ -7,10 +7,10 @@ class Remembering:
     def __init__(self, model):
         self.name, self._model, self._known = model.name, model, {}
 
-    async def transcribe(self, speech):
-        key = hashlib.sha256(speech.tobytes()).digest()
+    async def transcribe(self, speech, expected=""):
+        key = hashlib.sha256(speech.tobytes()).digest(), expected
         if key not in self._known:
-            self._known[key] = await self._model.transcribe(speech)
+            self._known[key] = await self._model.transcribe(speech, expected)
         return self._known[key]
 
     async def speak(self, text, pace=1.0):

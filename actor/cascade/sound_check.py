@@ -10,11 +10,11 @@ import numpy as np
 import soxr
 
 from steerableplex import __version__
-from steerableplex.actor.cascade.clarity import lost
 from steerableplex.actor.cascade.disk_cache import DiskCache
 from steerableplex.actor.cascade.take import Take
 from steerableplex.audio import SAMPLE_RATE, Audio
 from steerableplex.inference.asr import ASR_RATE, Recogniser
+from steerableplex.inference.clarity import lost_words
 from steerableplex.inference.pronounce import pronounce
 from steerableplex.inference.tts import Voice
 
@@ -64,7 +64,7 @@ class SoundCheck:
         if len(speech) > _LONGEST_READING:
             return Take(clip)
         heard = await self._recogniser.transcribe(speech)
-        return Take(clip, heard, await asyncio.to_thread(lost, line.text, heard))
+        return Take(clip, heard, await asyncio.to_thread(lost_words, heard, line.text))
 
     def _as_heard(self, audio: Audio, telephone: bool) -> Audio:
         audio = np.pad(audio, _MARGIN)

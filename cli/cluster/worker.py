@@ -14,9 +14,10 @@ from typing import Any
 from steerableplex.actor.interface import Actor
 from steerableplex.cli.cluster.gathering import Parcel, parcel_of, read_piece
 from steerableplex.cli.cluster.luggage import Luggage, Unpacked
+from steerableplex.cli.rehearsal import rehearse
 from steerableplex.cli.rig import Setup, load_rig, running
 from steerableplex.cli.suite import Plan, RigPlacer
-from steerableplex.director.policy import Policy
+from steerableplex.director.service import Director
 from steerableplex.errors import InputError, ModelError, SteerablePlexError
 from steerableplex.events import Trial
 
@@ -27,7 +28,7 @@ logger = logging.getLogger(__name__)
 class Job:
     setup: Setup
     plan: Plan
-    policy: Callable[[], Policy]
+    director: Callable[[], Director]
     actor: Actor | None = None
     """In place of the one that the setup names."""
 
@@ -72,7 +73,9 @@ class Worker:
                 await asyncio.to_thread(rig.switchboard.check, scenario)
         except InputError as error:
             raise InputError(self._files.with_originals(str(error))) from error
-        await self._stack.enter_async_context(running(rig, job.setup.directing, job.policy, logger.info))
+        async for unclear in rehearse(plan, rig.switchboard):
+            logger.warning("%r", str(unclear))
+        await self._stack.enter_async_context(running(rig, job.setup.directing, job.director, logger.info))
         self._placer = RigPlacer(plan, rig)
 
     async def ping(self) -> None:

@@ -7,8 +7,9 @@ from steerableplex.evaluation.assessment import Assessment
 from steerableplex.evaluation.audit import Audit
 from steerableplex.evaluation.timeline import Timeline
 from steerableplex.events import Cause
+from steerableplex.inference.dialogue_model import dialogue_model
 from steerableplex.log import CallLog
-from steerableplex.turns import is_farewell, last_whole_line, reply_to
+from steerableplex.turns import last_whole_line, reply_to
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,9 @@ class Evidence:
     def owed_an_answer(self) -> bool:
         """The call ended on a request of our caller's."""
         line = last_whole_line(dialogue := self.log.dialogue)
-        return bool(self.audit.goals and line and not reply_to(line, dialogue) and not is_farewell(line.text))
+        if not self.audit.goals or not line or reply_to(line, dialogue):
+            return False
+        return dialogue_model().line_kind(line.text) != "farewell"
 
     @property
     def ended_in_hold(self) -> bool:

@@ -1,8 +1,7 @@
 import pytest
 
-from steerableplex.actor.cascade.clarity import lost
 from steerableplex.codes import spell_out
-from steerableplex.inference.pronounce import as_spoken, pronounce
+from steerableplex.inference.pronounce import pronounce, with_month_names
 
 
 @pytest.mark.parametrize(
@@ -36,7 +35,7 @@ def test_a_line_with_no_code_is_left_alone(line):
 
 
 def test_a_date_is_written_down_with_its_month():
-    assert as_spoken("Born 1985-03-04, code A1B.") == "Born March 4, 1985, code A 1 B."
+    assert spell_out(with_month_names("Born 1985-03-04, code A1B.")) == "Born March 4, 1985, code A 1 B."
 
 
 @pytest.mark.parametrize(
@@ -52,29 +51,3 @@ def test_a_date_is_written_down_with_its_month():
 )
 def test_what_the_synthesiser_is_given(typed, respelt):
     assert " ".join(pronounce(typed.split())).split() == respelt.split()
-
-
-@pytest.mark.parametrize(
-    ("line", "heard", "missed"),
-    [
-        ("My code is 7RADOP.", "My code is seven, R-A-D-0-P.", []),
-        ("My code is 7RADOP.", "My code is 7 R A B O P.", ["7RADOP."]),
-        ("My code is K7RD.", "My code is K7RD", []),
-        ("It's j.lee@example.com.", "It's J dot L-E-E at example.com", []),
-        ("It's j.lee@example.com.", "It's J.L.E.E. at sandals.com", ["example"]),
-        ("It's 415 555 0134.", "It's 415-555-0134.", []),
-        ("It's 415 555 0134.", "It's 415-555-0184.", ["415-555-0134"]),
-        ("It's 1985-03-04.", "It's March 4th 1985.", []),
-        ("Two, please.", "Too, please.", []),
-        ("I need 16 cups.", "I need 60 cups.", ["16"]),
-        ("Tea with no sugar.", "Tea with sugar.", ["no"]),
-        ("I can come.", "I can't come.", ["not"]),
-        ("Tea with oat milk.", "Tea without milk.", ["oat", "without"]),
-        ("I'm Jon Smyth.", "I'm John Smith.", []),
-        ("I'm Siobhan.", "I'm Shivon.", []),
-        ("I'm Dana Ortiz.", "I'm Dana Norris.", ["ortiz"]),
-        ("That's Z as in Zulu.", "That's z as in Zulu.", []),
-    ],
-)
-def test_what_a_listener_lost(line, heard, missed):
-    assert lost(line, heard) == missed

@@ -3,9 +3,9 @@ import pytest
 import soxr
 
 from steerableplex import phrasing
-from steerableplex.actor.cascade.clarity import lost
 from steerableplex.audio import SAMPLE_RATE
 from steerableplex.inference.asr import ASR_RATE
+from steerableplex.inference.clarity import lost_words
 from steerableplex.inference.tts import joined
 from steerableplex.inference.vad import WINDOW_S, voiced_windows
 from steerableplex.scenario import LineConditions, Scenario
@@ -24,7 +24,7 @@ def on_the_phone(clip):
 async def test_a_code_is_understood_on_the_phone_and_no_pause_ends_the_turn(asr, john, line):
     clip = await john.speak(line)
     speech = on_the_phone(clip)
-    assert lost(line, await asr.transcribe(speech)) == []
+    assert lost_words(await asr.transcribe(speech), line) == []
     assert np.diff(np.flatnonzero(voiced_windows(speech))).max() * WINDOW_S < 0.45
     assert clip.played(len(clip.audio)) == line
 
@@ -33,7 +33,7 @@ async def test_the_stock_sentences_are_clear_and_long_enough_for_a_vad(asr, john
     for voice in (john, linda):
         for line in phrasing.lines_of(Scenario(name="stock", goals=[])):
             speech = on_the_phone(await voice.speak(line))
-            assert lost(line, await asr.transcribe(speech)) == [], (voice.name, line)
+            assert lost_words(await asr.transcribe(speech), line) == [], (voice.name, line)
             assert sum(voiced_windows(speech)) * WINDOW_S > 0.4, (voice.name, line)
 
 

@@ -6,6 +6,7 @@ import pytest
 from steerableplex.agent.barista import Barista
 from steerableplex.cli.bundled import bundled_scenario
 from steerableplex.events import Transcribed
+from steerableplex.phrasing import STEER_BACK
 from steerableplex.server.dialling import Target
 from steerableplex.words import contains
 from tests.agents import GOODBYE, GREETING, HANG_UP, LONG, SURE, Scripted
@@ -20,7 +21,9 @@ async def test_the_bundled_agent_takes_an_order_and_lockstep_repeats_the_call_ex
     assert first.result.outcome == "passed", first.verdict
     assert [goal.done for goal in first.result.goals] == [True] * 4
     assert barista.orders[first.result.call_id]["milk"] == "almond"
-    assert first.result.models.items() >= {"director": "rules", "asr": "openai/whisper-base"}.items()
+    assert (
+        first.result.models.items() >= {"director": "embedded reader", "asr": "openai/whisper-base"}.items()
+    )
     assert first.result.metrics.caller_gap_ms.max < 700
     assert (first.folder / "call.wav").read_bytes() == (second.folder / "call.wav").read_bytes()
     assert first.log.events[2:] == second.log.events[2:]
@@ -51,7 +54,7 @@ async def test_facts_repeats_and_digressions(exchange, linda):
         ORDER,
         ORDER,
         "My name is Laura Wilson. My phone number is 020 7946 0958.",
-        f"Let's get back to why I called. {WHEN}",
+        f"{STEER_BACK} {WHEN}",
     ]
     assert call.result.outcome == "passed", call.verdict
 

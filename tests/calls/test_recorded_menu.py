@@ -14,4 +14,4 @@ async def test_the_caller_gets_through_a_menu_of_recorded_prompts_and_waits_out_
     assert menu.entries == ["2", "3", f"{CONFERENCE}#"]
     assert menu.played_to_the_end
     assert held.result.outcome == "passed", held.verdict
-    assert held.lines == []
+    assert held.lines == [f"(presses {keys})" for keys in menu.entries]

@@ -14,9 +14,8 @@ from steerableplex.cli.cluster.pool import MOST_LOSSES, LostError, Pool
 from steerableplex.cli.cluster.spreading import Cluster, refuse_loopback
 from steerableplex.cli.cluster.worker import Job
 from steerableplex.cli.options import Casting, Directing, Duplex, Judging, Llm
-from steerableplex.cli.rig import Setup
+from steerableplex.cli.rig import Setup, new_director
 from steerableplex.cli.suite import Plan, Suite
-from steerableplex.director.rules import Rules
 from steerableplex.errors import BusyError, InputError, SteerablePlexError
 from steerableplex.evaluation.result import Result
 from steerableplex.evaluation.suite import Scored, call_folders
@@ -183,7 +182,9 @@ def job(agent="ws://agent", expect=(), **settings):
         "duplex": Duplex(),
         "directing": Directing(),
     }
-    return Job(Setup(**usual | settings), Plan([scenario(ORDER, expect=expect)], Target(agent), 0), Rules)
+    return Job(
+        Setup(**usual | settings), Plan([scenario(ORDER, expect=expect)], Target(agent), 0), new_director
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,15 @@
-"""The protocol, against a real server. Its model is far too small for the decisions to matter."""
+"""The protocol, against a real server. Its model is far too small for the readings to matter."""
 
 import pytest
 
-from steerableplex.director.llm import LlmPolicy
+from steerableplex.director.readers.llm import LlmReader
+from steerableplex.director.reading import Reading
+from steerableplex.director.service import Director
 from steerableplex.evaluation.judge import Judge, Quoted
 from steerableplex.inference.chat import EndpointChat
 from steerableplex.inference.endpoint import Endpoint
 from tests.agents import SURE, Scripted
-from tests.director.test_decisions import FACTS, ORDERED, situation
+from tests.director.situations import FACTS, after
 from tests.exchange import ORDER, scenario
 from tests.peers.llama import llama_server
 
@@ -18,16 +20,16 @@ def endpoint(tmp_path_factory):
         yield Endpoint(url, "smollm2", timeout_s=120)
 
 
-async def test_the_server_holds_decisions_to_our_schema(endpoint):
-    policy = LlmPolicy(EndpointChat(endpoint))
-    decision = await policy.decide(situation(ORDERED, "What is your name?"))
-    await policy.close()
-    assert decision.model_fields_set == {"evidence", "move", "facts", "answer"}
-    assert set(decision.facts) <= set(FACTS)
+async def test_the_server_holds_readings_to_our_schema(endpoint):
+    reader = LlmReader(EndpointChat(endpoint))
+    reading = await reader.read(after("What is your name?"))
+    await reader.close()
+    assert reading.model_fields_set == set(Reading.model_fields)
+    assert set(reading.facts) <= set(FACTS)
 
 
 async def test_it_directs_a_call(endpoint, exchange, linda):
-    exchange.policy = lambda: LlmPolicy(EndpointChat(endpoint))
+    exchange.director = lambda: Director(LlmReader(EndpointChat(endpoint)))
     call = await exchange.call(Scripted(linda, SURE), scenario(ORDER, max_seconds=9))
     assert call.result.models["director"] == "smollm2"
     assert call.result.goals[0].done
@@ -36,6 +38,6 @@ async def test_it_directs_a_call(endpoint, exchange, linda):
 
 async def test_the_server_takes_the_judges_schema(endpoint):
     judge = Judge(EndpointChat(endpoint))
-    ballot = await judge.poll("Quote the agent.", situation(ORDERED, SURE).context.dialogue, Quoted)
+    ballot = await judge.poll("Quote the agent.", after(SURE).context.dialogue, Quoted)
     await judge.close()
     assert ballot.votes

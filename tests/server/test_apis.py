@@ -15,9 +15,8 @@ import sphn
 from websockets.asyncio.client import connect
 
 from steerableplex.audio import to_pcm
-from steerableplex.cli.rig import Rig
+from steerableplex.cli.rig import Rig, new_director
 from steerableplex.director.client import Server
-from steerableplex.director.rules import Rules
 from steerableplex.director.service import direct
 from steerableplex.errors import InputError
 from steerableplex.evaluation.scorer import Scorer
@@ -201,7 +200,7 @@ async def test_a_new_director_carries_on_where_a_killed_one_stopped(exchange, ba
         exchange.call(Scripted(linda, SURE, SURE, GOODBYE), scenario(ORDER, WHEN, BYE))
     )
     for until in (first_done.wait(), calling):
-        director = asyncio.create_task(direct(Server(bare, "token"), Rules()))
+        director = asyncio.create_task(direct(Server(bare, "token"), new_director()))
         await until
         director.cancel()
         await asyncio.wait([director])
@@ -214,4 +213,4 @@ async def test_a_call_without_a_director_is_an_error(exchange, bare, linda, monk
     call = await exchange.call(Scripted(linda, SURE), scenario(ORDER))
     assert call.verdict.startswith("error: No director")
     with pytest.raises(InputError, match="--internal-token"):
-        await direct(Server(bare, "wrong"), Rules())
+        await direct(Server(bare, "wrong"), new_director())

@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 
-from steerableplex.inference.homophones import homophones
+from rapidfuzz import fuzz
+
+from steerableplex.codes import Code, codes_in
+from steerableplex.inference.pronounce import with_month_names
+from steerableplex.inference.tts import sounds_of
 from steerableplex.numerals import is_number
-from steerableplex.words import contains, likeness, sounds_alike, words
+from steerableplex.words import contains, likeness, words
 
 _SAME_WORD = 0.75
 _NEGATIONS = {
@@ -21,10 +24,8 @@ _SLIGHT = {
     *("the", "and", "that", "this", "would", "could", "can", "will"),
     *("please", "just", "have", "are", "for", "with"),
 }
-_WRITTEN_AS = {"dot": ".", "dash": "-", "underscore": "_", "plus": "+", "slash": "/"}
+_SYMBOL = re.compile(r"\b(dot|dash|underscore|plus|slash)\b")
 _SPELLED = re.compile(r"(?<![\w'\u2019])[^\W\d_](?:[-., ]+[^\W\d_](?![\w'\u2019]))+")
-_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+|\S+@\S+")
-_MOST_WORDS_FOR_A_NAME = 3
 
 
 def fidelity(heard: str, written: str, spoken: str = "") -> float:
@@ -32,7 +33,7 @@ def fidelity(heard: str, written: str, spoken: str = "") -> float:
 
     `spoken` is the whole line, if more was said than the words that count.
     """
-    heard, written = _joined_up(heard), _joined_up(written)
+    heard, written = _joined_up(heard), _joined_up(with_month_names(written))
     if not all(_has_number(heard, number) for number in filter(is_number, words(written))):
         return 0.0
     closest = likeness(heard, written)
@@ -41,20 +42,16 @@ def fidelity(heard: str, written: str, spoken: str = "") -> float:
     return 0.0 if lost or added else closest.score
 
 
-def lost_words(heard: str, written: str, facts: Iterable[str] = ()) -> list[str]:
-    """The words that matter and were not heard. A name need only sound right."""
-    heard, written = _joined_up(heard), _joined_up(written)
-    names = {word for name in (*_NAME.findall(written), *facts) for word in words(name)}
-    negation_lost = _more_negations(written, heard)
-    lost = []
-    for word in words(written):
-        if word in _NEGATIONS:
-            clear = not negation_lost
-        elif is_number(word):
-            clear = _has_number(heard, word)
-        else:
-            clear = _has_word(heard, word) or (word in names and _has_name(heard, word))
-        lost += [word] * (not clear)
+def lost_words(heard: str, written: str) -> list[str]:
+    """Codes, numbers and negations must be heard exactly. Names and other words need only sound right."""
+    typed = with_month_names(written).split()
+    codes = codes_in(typed)
+    # The comma keeps apart the numbers on either side of a code.
+    plain = " ".join(f",{code.after}" if code else word for word, code in zip(typed, codes, strict=True))
+    lost = [word for word, code in zip(typed, codes, strict=True) if code and not _has_code(heard, code)]
+    lost += [word for word in words(plain) if word not in _NEGATIONS and not _has_word(heard, word)]
+    if _more_negations(written, heard) or _more_negations(heard, written):
+        lost += sorted(word for word in _NEGATIONS if words(written).count(word) != words(heard).count(word))
     return lost
 
 
@@ -67,22 +64,29 @@ def _has_number(heard: str, number: str) -> bool:
     return any(contains(heard, form) for form in (number.replace("-", " "), *_ALSO_HEARD_AS.get(number, ())))
 
 
+def _has_code(heard: str, code: Code) -> bool:
+    wanted = _signs(" ".join(code.signs))
+    # `words` turns "seven" into 7, but takes the end of "7RD" for an ordinal's.
+    return wanted in _signs(heard) or wanted in _signs(" ".join(words(heard)))
+
+
+def _signs(text: str) -> str:
+    """An STT writes symbols and spaces as it likes, and the letter O sounds like a zero."""
+    return re.sub(r"[\W_]", "", _SYMBOL.sub("", text.casefold())).replace("o", "0")
+
+
 def _has_word(heard: str, word: str) -> bool:
-    if len(word) <= 2 or word in _SLIGHT or (word in _WRITTEN_AS and _WRITTEN_AS[word] in heard.rstrip(".")):
+    if is_number(word):
+        return _has_number(heard, word)
+    if (
+        len(word) <= 2
+        or word in _SLIGHT
+        or _SYMBOL.fullmatch(word)
+        or likeness(heard, word).score >= _SAME_WORD
+    ):
         return True
-    return contains(heard, word) or likeness(heard, word).score >= _SAME_WORD
-
-
-def _has_name(heard: str, name: str) -> bool:
-    tokens = words(heard)
-    if any(name in token for token in tokens):  # The pieces of an address may be written as one word.
-        return True
-    stretches = (
-        " ".join(tokens[start : start + length])
-        for length in range(1, _MOST_WORDS_FOR_A_NAME + 1)
-        for start in range(len(tokens) - length + 1)
-    )
-    return any(sounds_alike(stretch, name) or homophones(stretch, name) for stretch in stretches)
+    sounds = sounds_of(word)
+    return any(fuzz.ratio(sounds, sounds_of(other)) / 100 >= _SAME_WORD for other in words(heard))
 
 
 def _more_negations(text: str, other: str) -> bool:

@@ -2,7 +2,7 @@ import pytest
 
 from steerableplex import phrasing
 from steerableplex.evaluation.audit import INTELLIGIBLE
-from steerableplex.evaluation.clarity import fidelity, lost_words
+from steerableplex.inference.clarity import fidelity, lost_words
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_a_prefix_or_another_spelling_garbles_nothing(written, heard, prefix):
         ("My name is Dana Ortiz.", "My name is Dana Harper.", ["ortiz"]),
         (phrasing.spelled("Ortiz"), "That's ORTIZ.", []),
         (phrasing.spelled("Ortiz"), "That's O. R. T. I. Z.", []),
-        (phrasing.spelled("Ortiz"), "That's O-R-B-Y-C.", ["ortiz"]),
+        (phrasing.spelled("Ortiz"), "That's O-R-B-Y-C.", ["O-R-T-I-Z."]),
         (phrasing.spelled("7RADOP"), "That's 7RADOP.", []),
         (phrasing.spelled("AB12O9"), "That's AB-12O9.", []),
         (phrasing.spelled("Li", as_in=True), "That's L as in Lima, I as in India.", []),
@@ -58,3 +58,29 @@ def test_a_prefix_or_another_spelling_garbles_nothing(written, heard, prefix):
 )
 def test_a_name_need_only_sound_right_and_letters_may_be_joined_up(written, heard, lost):
     assert lost_words(heard, written) == lost
+
+
+@pytest.mark.parametrize(
+    ("line", "heard", "missed"),
+    [
+        ("My code is 7RADOP.", "My code is seven, R-A-D-0-P.", []),
+        ("My code is 7RADOP.", "My code is 7 R A B O P.", ["7RADOP."]),
+        ("My code is K7RD.", "My code is K7RD", []),
+        ("It's j.lee@example.com.", "It's J dot L-E-E at example.com", []),
+        ("It's j.lee@example.com.", "It's J.L.E.E. at sandals.com", ["example"]),
+        ("It's 415 555 0134.", "It's 415-555-0134.", []),
+        ("It's 415 555 0134.", "It's 415-555-0184.", ["415-555-0134"]),
+        ("It's 1985-03-04.", "It's March 4th 1985.", []),
+        ("Two, please.", "Too, please.", []),
+        ("I need 16 cups.", "I need 60 cups.", ["16"]),
+        ("Tea with no sugar.", "Tea with sugar.", ["no"]),
+        ("I can come.", "I can't come.", ["not"]),
+        ("Tea with oat milk.", "Tea without milk.", ["oat", "without"]),
+        ("I'm Jon Smyth.", "I'm John Smith.", []),
+        ("I'm Siobhan.", "I'm Shivon.", []),
+        ("I'm Dana Ortiz.", "I'm Dana Norris.", ["ortiz"]),
+        ("That's Z as in Zulu.", "That's z as in Zulu.", []),
+    ],
+)
+def test_what_a_listener_lost(line, heard, missed):
+    assert lost_words(heard, line) == missed

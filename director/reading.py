@@ -1,0 +1,49 @@
+"""What a reader makes of the agent's turn. The policy decides from this, whichever reader gave it."""
+
+from typing import Protocol
+
+from steerableplex.director.situation import Situation
+from steerableplex.inference.dialogue_model import Part, Polarity, TurnKind
+from steerableplex.speech import Value
+
+
+class Reading(Value):
+    kind: TurnKind = "informs"
+    handed_over: bool = False
+    """The turn ends on a whole question or request, so the agent now waits."""
+    facts: list[str] = []
+    """The names of those that it asks for, offers a value of, or reads back."""
+    part: Part = "whole"
+    polarity: Polarity = "same"
+    """How its question stands to a yes-or-no fact."""
+    reply: int | None = None
+    """The index of the scenario's `replies` entry that describes it."""
+    goal_answers: bool = False
+    """The open goal's line answers it."""
+    earlier_line: str = ""
+    """An earlier line of the caller's that answers it."""
+    key: str = ""
+    """In a keypad menu, the key of the entry that the caller wants."""
+    answer: str = ""
+    """An instruction that answers it from the persona. Only an LLM gives one."""
+    evidence: str = ""
+    """The caller's words that carried out an open goal without exact words. Only an LLM gives them."""
+    heard_again: str | None = None
+    """A second transcript of the turn, once the policy has asked for one."""
+
+
+class Reader(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def prompt(self) -> str: ...
+
+    @property
+    def judges_goals(self) -> bool:
+        """Whether it can tell that a goal without exact words was carried out."""
+
+    async def read(self, situation: Situation) -> Reading:
+        """Raises `ModelError` if no reading could be had."""
+
+    async def close(self) -> None: ...

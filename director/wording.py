@@ -1,0 +1,132 @@
+"""Each move as an instruction: exact words for any actor, and in `text` what a duplex model is told."""
+
+import re
+from typing import Any
+
+from steerableplex import phrasing
+from steerableplex.director.menu import ends_with_pound
+from steerableplex.director.read_back import is_code
+from steerableplex.director.reading import Reading
+from steerableplex.director.situation import Situation
+from steerableplex.speech import MAX_LINE_CHARACTERS, Direction, Purpose, Trigger
+from steerableplex.values import Date, Number, values
+from steerableplex.words import contains, words
+
+_ROOM = MAX_LINE_CHARACTERS - 20
+_USUAL_LAST_DIGITS = 4
+_MOST_KEYS = 39
+
+
+def say(purpose: Purpose, *sentences: str, **fields: Any) -> Direction:
+    line = " ".join(filter(None, sentences))[:_ROOM]
+    return Direction(text=f'Say "{line}"', say=line, purpose=purpose, **fields)
+
+
+def press(purpose: Purpose, keys: str, **fields: Any) -> Direction:
+    return Direction(text=f"Press {keys}.", keys=keys, purpose=purpose, **fields)
+
+
+def goal(situation: Situation, lead_in: str = "", **fields: Any) -> Direction:
+    """The open goal, after a sentence that makes way for it."""
+    assert situation.goal
+    text, line = situation.goal.do, situation.goal.say
+    if lead_in and len(lead_in) + len(text) + len(line or "") < _ROOM:
+        text, line = f'Say "{lead_in}" {text}', line and f"{lead_in} {line}"
+    return Direction(text=text, say=line, goal=situation.goal_index, **fields)
+
+
+def again(situation: Situation, lead_in: str = "") -> Direction | None:
+    """The caller's last line, as it was meant."""
+    last, cue = situation.last_line, situation.last_instruction
+    if cue and cue.keys:
+        return press("repeat", cue.keys, facts=cue.facts)
+    if not last or not words(last.text):
+        return None
+    meant = situation.context.scenario.goals[cue.goal].say if cue and cue.goal is not None else None
+    line = (meant or (cue and cue.say) or last.text).removeprefix(phrasing.STILL_HERE).strip()
+    return say("repeat", lead_in, line or phrasing.STILL_HERE * (not lead_in), facts=cue.facts if cue else [])
+
+
+def after(direction: Direction, seconds: float) -> Direction:
+    """To be spoken once the agent has been silent for this long."""
+    timed = direction.trigger.when == "turn_end"
+    return (
+        direction.model_copy(update={"trigger": Trigger(seconds=round(seconds, 1))}) if timed else direction
+    )
+
+
+def facts(situation: Situation, reading: Reading, keys: list[str], purpose: Purpose = "facts") -> Direction:
+    known = situation.context.scenario.facts
+    if reading.kind == "key_in" and (digits := _keyed(_part(keys[0], situation, reading)[1], situation)):
+        return press(purpose, digits + "#" * ends_with_pound(situation.turn_text), facts=keys[:1])
+    # A yes or a no must come first, or it would seem to answer something else.
+    keys = sorted(keys, key=lambda key: phrasing.truth(known[key]) is None)
+    has_one = reading.kind == "yes_no" and phrasing.truth(known[keys[0]]) is None
+    lead_in = (phrasing.NO if known[keys[0]].lower() == "none" else phrasing.YES) * has_one
+    return say(purpose, lead_in, *(sentence(key, situation, reading) for key in keys), facts=keys)
+
+
+def sentence(key: str, situation: Situation, reading: Reading) -> str:
+    """One fact: plainly at first, and more carefully each time that it is asked for again."""
+    name, value = _part(key, situation, reading)
+    if (truth := phrasing.truth(value)) is not None:
+        return _yes_or_no(key, truth, situation, reading)
+    given = [cue.say or "" for _, cue in situation.spoken if key in cue.facts]
+    has_letters = any(map(str.isalpha, value))
+    if has_letters and is_code(value) and given:
+        return phrasing.spelled(value, as_in=True)
+    if reading.kind == "spell" and not is_code(value):
+        return spelling(value, situation, "" if situation.has_said(value) else phrasing.fact(name, value))
+    if value.istitle() and not values(value) and sum(contains(line, value) for line in given) > 1:
+        return spelling(value, situation, phrasing.fact(name, value))
+    return phrasing.fact(name, value)
+
+
+def spelling(value: str, situation: Situation, lead_in: str = "") -> str:
+    plain = phrasing.spelled(value)
+    letters = plain.partition(" ")[2].rstrip(".")
+    asked_before = any(letters in (cue.say or "") for _, cue in situation.spoken)
+    return f"{lead_in} {phrasing.spelled(value, as_in=True) if asked_before else plain}".strip()
+
+
+def _part(key: str, situation: Situation, reading: Reading) -> tuple[str, str]:
+    """The name and the value of the part that was asked for."""
+    value = situation.context.scenario.facts[key]
+    names = [word for word in value.split() if not word.endswith(".")]
+    is_name = len(names) > 1 and value[0].isupper() and not any(map(str.isdigit, value))
+    if is_name and reading.part == "first_name":
+        return "first name", names[0]
+    if is_name and reading.part == "last_name":
+        start = next((at for at, word in enumerate(names) if word.islower()), len(names) - 1)  # de la Cruz
+        return "last name", " ".join(names[start:])
+    if is_name and reading.kind == "spell" and situation.last_line:  # "That" may be the part just given.
+        value = " ".join(word for word in names if contains(situation.last_line.text, word)) or value
+    digits = re.sub(r"\D", "", value)
+    counts = [
+        int(v.digits) for v in values(situation.question) if isinstance(v, Number) and len(v.digits) == 1
+    ]
+    count = max(counts, default=0) or _USUAL_LAST_DIGITS
+    if reading.part == "last_digits" and len(digits) > count:
+        return "", "-".join(digits[-count:])
+    return key, value
+
+
+def _yes_or_no(key: str, truth: bool, situation: Situation, reading: Reading) -> str:
+    if reading.polarity != "either":
+        return phrasing.YES if truth == (reading.polarity == "same") else phrasing.NO
+    name = phrasing.label(key)
+    # "New or existing?" is answered with one of its own two words.
+    sides = re.search(r"(\w+),? or (?:an? |the )?(\w+)", situation.question.lower())
+    other = [side for side in sides.groups() if side not in name] if sides else []
+    return f"{name if truth else other[0] if len(other) == 1 else f'not {name}'}.".capitalize()
+
+
+def _keyed(value: str, situation: Situation) -> str:
+    """A value as keys, or nothing if it has letters. A date follows the order that the prompt names."""
+    match values(value):
+        case [Date(year=int(year), month=int(month), day=int(day))]:
+            parts = {"month": f"{month:02}", "day": f"{day:02}", "year": str(year)}
+            prompt = words(situation.turn_text)
+            order = sorted(parts, key=prompt.index) if set(parts) <= set(prompt) else list(parts)
+            return "".join(parts[part] for part in order)
+    return "" if any(map(str.isalpha, value)) else re.sub(r"\D", "", value)[:_MOST_KEYS]
