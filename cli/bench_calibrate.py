@@ -66,7 +66,7 @@ def calibrate(
 
 def _errors(call: "Scored") -> dict[str, float]:
     from steerableplex.evaluation.interaction import talk_overs
-    from steerableplex.evaluation.scorer import load_call
+    from steerableplex.evaluation.stored_call import load_call
 
     responses_ms = call.result.metrics.response_latency_ms.values[: len(DELAYS_MS)]
     # The result leaves out a stop that measures just over 2 s, as that is no yield.

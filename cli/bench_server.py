@@ -49,7 +49,7 @@ class _Recorded:
     async def speak(self, text: str, pace: float = 1.0) -> "Clip":
         return self.clip
 
-    async def transcribe(self, speech: Audio) -> str:
+    async def transcribe(self, speech: Audio, expected: str = "") -> str:
         await asyncio.sleep(_READING_S)
         return _REPLY
 

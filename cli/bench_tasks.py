@@ -175,7 +175,7 @@ def _judge(
     """The judge reads what a recogniser hears in both channels, never the actor's own text."""
     from steerableplex.cli.bench_running import accounting, usable
     from steerableplex.cli.rig import load_scorer
-    from steerableplex.evaluation.scorer import load_call
+    from steerableplex.evaluation.stored_call import load_call
     from steerableplex.evaluation.transcription import transcribe_both
 
     scorer = load_scorer(bench.judging, bench.llm)

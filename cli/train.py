@@ -254,7 +254,15 @@ async def _fill(
     return status
 
 
-def reader(turns: Path, /, *, out: Path = Path("runs/reader"), steps: Count = 1500, seed: Seed = 0) -> None:
+def reader(
+    turns: Path,
+    /,
+    *,
+    out: Path = Path("runs/reader"),
+    start: Path | None = None,
+    steps: Count = 1500,
+    seed: Seed = 0,
+) -> None:
     """Train the director's embedded reader, on the CPU.
 
     Parameters
@@ -262,7 +270,9 @@ def reader(turns: Path, /, *, out: Path = Path("runs/reader"), steps: Count = 15
     turns
         Labelled turns, as for `bench caller`. The bundled model-written sentences are added to them.
     out
-        Where its three files go.
+        Where its files go.
+    start
+        The checkpoint.safetensors of an earlier run, to train further.
     steps
         Each takes about a second on two cores.
     seed
@@ -271,6 +281,8 @@ def reader(turns: Path, /, *, out: Path = Path("runs/reader"), steps: Count = 15
     from steerableplex.labelled_turns import read_turns
 
     labelled = read_turns(turns)
+    if start and not start.is_file():
+        raise InputError(f"--start {start}: no such file.")
     with training_team("cpu"):
         from rich.progress import Progress
 
@@ -283,9 +295,10 @@ def reader(turns: Path, /, *, out: Path = Path("runs/reader"), steps: Count = 15
                 steps,
                 seed,
                 out,
+                start,
                 lambda step, loss: progress.update(bar, advance=1, description=f"Loss {loss:.2f}"),
             )
-    print(f"Wrote {out}. To use it, put its files in place of those in inference/reader.")
+    print(f"Wrote {out}. To use it, put its .onnx files in place of those in inference/reader.")
 
 
 def _sft(plan: Recipe, team: "Team", device: str | None) -> None:

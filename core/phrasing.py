@@ -52,6 +52,10 @@ def truth(value: str) -> bool | None:
     return _TRUTH.get(value.lower().rstrip("."))
 
 
+def is_yes_or_no(value: str) -> bool:
+    return truth(value) is not None
+
+
 def fact(key: str, value: str) -> str:
     name = label(key).split()
     if value.isalpha() and value.isupper() and len(value) > 1:  # A code, which a voice would read as a word.
@@ -89,7 +93,7 @@ def spelled(value: str, as_in: bool = False) -> str:
 
 def lines_of(scenario: Scenario) -> list[str]:
     """What the caller is likely to say. Any line that it speaks is one or more of these, or is rare."""
-    facts = {key: value for key, value in scenario.facts.items() if truth(value) is None}
+    facts = {key: value for key, value in scenario.facts.items() if not is_yes_or_no(value)}
     names = [
         value for value in facts.values() if value.istitle() and len(value.split()) <= _LONGEST_NAME_WORDS
     ]

@@ -4,6 +4,7 @@ import contextlib
 import re
 from dataclasses import dataclass, fields
 from datetime import datetime
+from functools import lru_cache
 
 from dateutil import parser
 from text_to_num import alpha2digit
@@ -66,6 +67,11 @@ Quantity = Date | Time | Number
 
 
 def values(text: str) -> list[Quantity]:
+    return list(_values(text))
+
+
+@lru_cache(1024)
+def _values(text: str) -> list[Quantity]:
     found: list[Quantity] = []
 
     def take(value: Quantity | None, match: re.Match[str]) -> str:

@@ -36,6 +36,8 @@ Answer = Direction | ListenAgain | NoAnswer | None
 def answer(situation: Situation, reading: Reading) -> Answer:
     if reading.reply is not None:
         return wording.say("answer", situation.context.scenario.replies[reading.reply].say)
+    if reading.kind == "yes_no" and _names_a_value(situation, reading):
+        reading = reading.model_copy(update={"kind": "confirms"})
     if correction := _correction(situation, reading):
         return correction
     if _goal_answers(situation, reading):
@@ -66,15 +68,21 @@ def answer(situation: Situation, reading: Reading) -> Answer:
     return None
 
 
+def _names_a_value(situation: Situation, reading: Reading) -> bool:
+    """As "Is it for Thursday?" does, which is a read-back in all but form."""
+    found = compare(situation.turn_text, _known(situation), reading.facts)
+    return bool({*found.right, *found.wrong} & set(reading.facts))
+
+
 def _goal_answers(situation: Situation, reading: Reading) -> bool:
     goal, kind, facts = situation.goal, situation.goal_kind, situation.context.scenario.facts
     if not goal or goal.press or reading.kind in ("spell", "key_in", "menu"):
         return False
     if reading.kind in _TAKES_YES_OR_NO and kind in ("agrees", "declines"):
-        return not any(phrasing.truth(facts[key]) is not None for key in reading.facts)
+        return not any(phrasing.is_yes_or_no(facts[key]) for key in reading.facts)
     if reading.kind in ("confirms", "proceeds"):
         return kind == "changes"  # Once the caller has agreed, it is too late for that.
-    asked = [facts[key] for key in reading.facts if phrasing.truth(facts[key]) is None]
+    asked = [facts[key] for key in reading.facts if not phrasing.is_yes_or_no(facts[key])]
     holds_facts = bool(asked) and all(contains(goal.say or goal.do, value) for value in asked)
     is_offered = reading.kind == "offers" and bool(goal.say and offered(situation.turn_text, goal.say))
     return kind != "farewell" and (reading.goal_answers or holds_facts or is_offered)
@@ -175,10 +183,10 @@ def _spell(situation: Situation, reading: Reading) -> Answer:
     just_said = [
         key for key in facts if (cue and key in cue.facts) or (last and contains(last.text, facts[key]))
     ]
-    spellable = [key for key in reading.facts or just_said if phrasing.truth(facts[key]) is None]
+    spellable = [key for key in reading.facts or just_said if not phrasing.is_yes_or_no(facts[key])]
     if keys := [key for key in spellable if any(map(str.isalpha, facts[key]))] or spellable:
         return wording.facts(situation, reading, keys)
-    if reading.goal_answers:
+    if reading.goal_answers and situation.goal_kind not in (None, "farewell"):
         return wording.goal(situation)
     for line in [reading.earlier_line, *situation.own_lines[-1:]]:
         if names := re.findall(r"(?<=[\w,] )[A-Z]\w+(?: [A-Z]\w+)*", line):
@@ -188,12 +196,12 @@ def _spell(situation: Situation, reading: Reading) -> Answer:
 
 def _choose(situation: Situation, reading: Reading) -> Answer:
     facts, turn = situation.context.scenario.facts, situation.turn_text
-    if any(phrasing.truth(facts[key]) is not None for key in reading.facts):
+    if any(phrasing.is_yes_or_no(facts[key]) for key in reading.facts):
         return _give(situation, reading)
     hearings = [turn, *filter(None, [reading.heard_again])]
     verdicts = {key: [offered(text, facts[key]) for text in hearings] for key in facts}
     # A small number is in many a turn by chance.
-    distinct = [key for key in facts if len(facts[key]) > 2 and phrasing.truth(facts[key]) is None]
+    distinct = [key for key in facts if len(facts[key]) > 2 and not phrasing.is_yes_or_no(facts[key])]
     taken = [key for key in dict.fromkeys([*reading.facts, *distinct]) if any(verdicts[key])]
     refused = [key for key in reading.facts if key not in taken and (False in verdicts[key] or not taken)]
     asks = reading.handed_over or "?" in turn
@@ -235,7 +243,7 @@ def _refuse(situation: Situation, reading: Reading, keys: list[str], comparable:
 
 def _consent(situation: Situation, reading: Reading) -> Answer:
     facts = situation.context.scenario.facts
-    if settled := [key for key in reading.facts if phrasing.truth(facts[key]) is not None]:
+    if settled := [key for key in reading.facts if phrasing.is_yes_or_no(facts[key])]:
         return wording.facts(situation, reading, settled[:1])
     if not reading.handed_over and "?" not in situation.turn_text:
         return None

@@ -16,6 +16,7 @@ _LONG_NUMBER_DIGITS = 5
 _SAME_NAME = 0.72
 _NEAR_NAME = 0.6
 _NEAR_CODE = 60
+_LONGEST_OPTION_WORDS = 6
 _TELLING_LETTERS = 4
 _AS_IN = re.compile(r"\b(\w),? (?:as in|for|like) \w+", re.IGNORECASE)
 _PROPER_NOUN = re.compile(r"(?<=[\w,:] )[A-Z][a-z]{2,}")
@@ -54,11 +55,18 @@ def is_code(value: str) -> bool:
 
 def compare(turn: str, known: Known, about: Sequence[str]) -> Comparison:
     """`about` names the facts that the reader takes the turn to be about."""
-    found, facts = Comparison(), {k: v for k, v in known.facts.items() if phrasing.truth(v) is None}
+    found, facts = Comparison(), {k: v for k, v in known.facts.items() if not phrasing.is_yes_or_no(v)}
     ordered = sorted(facts, key=lambda key: key not in about)
-    heard = values(turn)
+    rest = turn
+    for key in ordered:  # The number in an address or a title must not run into its neighbour.
+        if _is_text_with_number(facts[key]):
+            rest, count = re.subn(
+                rf"\b{re.escape(facts[key])}(?!\w)", ";", rest, count=1, flags=re.IGNORECASE
+            )
+            found.right += [key] * count
+    ordered, heard = [key for key in ordered if key not in found.right], values(rest)
     missing = {key: _take(values(facts[key]), heard) for key in ordered if not is_code(facts[key])}
-    changes = [line for line in known.lines if kind_of(line) == "changes"]
+    changes = [line for line in known.lines[1:] if kind_of(line) == "changes"]
     # In a summary the facts have the last word. A lone value may be one that a goal brought up.
     for line in [*known.accepted, *(changes if len(about) > 1 else known.lines)]:
         _take(values(line), heard)
@@ -96,8 +104,18 @@ def offered(turn: str, value: str) -> bool | None:
 
 
 def is_choice(turn: str) -> bool:
-    times = [type(value) for value in values(turn) if not isinstance(value, Number)]
-    return "or" in words(turn) or len(times) > len(set(times))
+    """Whether the turn lists options. A flight's two times are one offer, and "10, 11 and 2" are three."""
+    items = [item for option in _BETWEEN_OPTIONS.split(turn) for item in option.split(", ") if item.strip()]
+    kinds = [{type(value) for value in values(item)} - {Number} for item in items]
+    listed = any(
+        kinds[at - 1] & kinds[at] and len(items[at].split()) <= _LONGEST_OPTION_WORDS
+        for at in range(1, len(items))
+    )
+    return listed or bool({"or", "which"} & set(words(turn)))
+
+
+def _is_text_with_number(value: str) -> bool:
+    return bool(re.search("[A-Za-z]{3}", value)) and {type(each) for each in values(value)} == {Number}
 
 
 def _take(wanted: list[Quantity], heard: list[Quantity]) -> list[Quantity]:

@@ -60,8 +60,10 @@ def facts(situation: Situation, reading: Reading, keys: list[str], purpose: Purp
     if reading.kind == "key_in" and (digits := _keyed(_part(keys[0], situation, reading)[1], situation)):
         return press(purpose, digits + "#" * ends_with_pound(situation.turn_text), facts=keys[:1])
     # A yes or a no must come first, or it would seem to answer something else.
-    keys = sorted(keys, key=lambda key: phrasing.truth(known[key]) is None)
-    has_one = reading.kind == "yes_no" and phrasing.truth(known[keys[0]]) is None
+    keys = sorted(keys, key=lambda key: not phrasing.is_yes_or_no(known[key]))
+    # "Do you have insurance?" is answered by having any. "Is it a dog?" is not.
+    asks_if_any = reading.kind == "yes_no" and bool({"have", "got", "any"} & set(words(situation.question)))
+    has_one = asks_if_any and not phrasing.is_yes_or_no(known[keys[0]])
     lead_in = (phrasing.NO if known[keys[0]].lower() == "none" else phrasing.YES) * has_one
     return say(purpose, lead_in, *(sentence(key, situation, reading) for key in keys), facts=keys)
 

@@ -17,6 +17,8 @@ from numpy.typing import NDArray
 from scipy.special import expit, softmax
 from tokenizers import BertWordPieceTokenizer
 
+from steerableplex.phrasing import is_yes_or_no
+
 TurnKind = Literal[
     "asks",
     "spell",
@@ -48,6 +50,7 @@ ENCODER, HEAD, VOCABULARY = "encoder.onnx", "head.onnx", "vocab.txt"
 MAX_TOKENS = 96
 MAX_CANDIDATE_TOKENS = 32
 
+_SURE_OF_POLARITY = 0.65
 _VALUE_WORDS = 5
 _REMEMBERED_TEXTS = 1024
 
@@ -67,13 +70,15 @@ class Candidate:
 
 
 def fact_text(label: str, value: str) -> str:
-    return f"{label}: {' '.join(value.split()[:_VALUE_WORDS])}"
+    """Whether a fact is yes or no has no bearing on whether it was asked for, so the model is not told."""
+    return f"{label}: {'yes' if is_yes_or_no(value) else ' '.join(value.split()[:_VALUE_WORDS])}"
 
 
 @dataclass(frozen=True, slots=True)
 class Fit:
     chance: float
-    polarity: Polarity
+    polarity: Polarity | None
+    """None if it is in doubt."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +92,7 @@ class Scores:
 
 class Tokenizer:
     def __init__(self, vocabulary: Path) -> None:
-        self._pieces = BertWordPieceTokenizer(str(vocabulary))
+        self._pieces = BertWordPieceTokenizer.from_file(str(vocabulary))
 
     def turn(self, text: str) -> list[int]:
         """A long turn loses its start, since its end says what it wants."""
@@ -121,7 +126,7 @@ class DialogueModel:
             handed_over=float(expit(handed_over)),
             part=get_args(Part)[parts.argmax()],
             fits=[
-                Fit(float(expit(fits[index])), get_args(Polarity)[polarities[index].argmax()])
+                Fit(float(expit(fits[index])), _polarity(softmax(polarities[index])))
                 for index in range(len(candidates))
             ],
         )
@@ -147,6 +152,11 @@ class DialogueModel:
             "features": np.array([[each.features for each in candidates]], np.float32),
         }
         return [output[0] for output in self._head.run(None, inputs)]
+
+
+def _polarity(chances: NDArray[np.float32]) -> Polarity | None:
+    polarity: Polarity = get_args(Polarity)[chances.argmax()]
+    return polarity if chances.max() >= _SURE_OF_POLARITY else None
 
 
 @cache

@@ -2,11 +2,17 @@
 
 import re
 from dataclasses import dataclass, field
+from importlib.resources import files
+from pathlib import Path
 from random import Random
+from typing import Any
 
+import yaml
 from num2words import num2words
 
 from steerableplex.inference.dialogue_model import Candidate, LineKind, Part, Polarity, TurnKind
+
+DATA = Path(str(files("steerableplex.training.reader") / "data"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +32,10 @@ class Example:
     part: Part | None = None
     line_kind: LineKind | None = None
     pairs: list[Pair] = field(default_factory=list)
+
+
+def load(name: str) -> Any:
+    return yaml.safe_load((DATA / name).read_bytes())
 
 
 def as_heard(text: str, random: Random) -> str:

@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
+from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from transformers import BertModel
@@ -28,10 +29,12 @@ from steerableplex.inference.hub import fetch
 from steerableplex.labelled_turns import LabelledTurn
 from steerableplex.training.reader.batch import Example
 from steerableplex.training.reader.network import Encoder, Head, Logits, padded
+from steerableplex.training.reader.scenes import scenes
 from steerableplex.training.reader.sgd import Corpus
 from steerableplex.training.reader.written import Written
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
+CHECKPOINT = "checkpoint.safetensors"
 
 _ENCODER_RATE, _HEAD_RATE = 1e-4, 1.5e-3
 _WARM_UP = 0.04
@@ -39,14 +42,23 @@ _UNKNOWN = -100
 
 
 def train(
-    turns: Sequence[LabelledTurn], steps: int, seed: int, out: Path, report: Callable[[int, float], None]
+    turns: Sequence[LabelledTurn],
+    steps: int,
+    seed: int,
+    out: Path,
+    start: Path | None,
+    report: Callable[[int, float], None],
 ) -> None:
+    """`start` is the checkpoint of an earlier run, to go on from in place of the base model."""
     torch.manual_seed(seed)
     bert = BertModel.from_pretrained(BASE, add_pooling_layer=False, attn_implementation="eager").eval()
     # Words that training never shows must stay where the others are.
     bert.embeddings.requires_grad_(False)
     bert.encoder.layer[0].requires_grad_(False)
     encoder, head = Encoder(bert), Head(bert.config.hidden_size)
+    network = torch.nn.ModuleDict({"encoder": encoder, "head": head})
+    if start:
+        network.load_state_dict(load_file(start))
     tokenizer = Tokenizer(fetch(BASE, VOCABULARY))
     trained = [weight for weight in encoder.parameters() if weight.requires_grad]
     groups = [{"params": trained, "lr": _ENCODER_RATE}, {"params": list(head.parameters()), "lr": _HEAD_RATE}]
@@ -63,18 +75,26 @@ def train(
         schedule.step()
         report(step, loss.item())
     export(encoder, head, out)
+    save_file(network.state_dict(), out / CHECKPOINT)
 
 
 def _steps(turns: Sequence[LabelledTurn], random: Random) -> Iterator[list[list[Example]]]:
-    corpus, written = Corpus(turns), Written(random)
+    corpus, written, calls = Corpus(turns), Written(random), scenes()
     while True:
         matching = written.about_topics(4) if random.random() < 0.6 else written.about_entries(5)
-        plain = written.plain_turns(8) + written.caller_lines(4)
-        yield [corpus.batch(22, random), written.about_facts(15), matching, plain]
+        plain = written.plain_turns(6) + written.caller_lines(2)
+        yield [
+            corpus.batch(11, random),
+            written.about_facts(9),
+            written.yes_or_no(5),
+            random.choice(calls).batch(13, random),
+            matching,
+            plain,
+        ]
 
 
 def _loss(batches: list[list[Example]], encoder: Encoder, head: Head, tokenizer: Tokenizer) -> Tensor:
-    said = [example.text for batch in batches for example in batch]
+    said = list(dict.fromkeys(example.text for batch in batches for example in batch))
     offered = list(dict.fromkeys(p.candidate.text for batch in batches for e in batch for p in e.pairs))
     encoded = encoder.many([*map(tokenizer.turn, said), *map(tokenizer.candidate, offered)])
     turns, candidates = (

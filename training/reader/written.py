@@ -5,19 +5,15 @@ several sentences, as LLM agents speak them.
 """
 
 from dataclasses import dataclass, replace
-from importlib.resources import files
-from pathlib import Path
 from random import Random
-from typing import Any, get_args
+from typing import get_args
 
-import yaml
 from pydantic import BaseModel
 
 from steerableplex.inference.dialogue_model import Candidate, LineKind, Part, Polarity, TurnKind, fact_text
 from steerableplex.phrasing import label
-from steerableplex.training.reader.batch import Example, Pair, as_heard, unfinished
+from steerableplex.training.reader.batch import DATA, Example, Pair, as_heard, load, unfinished
 
-_DATA = Path(str(files("steerableplex.training.reader") / "data"))
 _PLAIN: dict[str, tuple[TurnKind, bool, float]] = {
     "opens": ("opens", True, 2),
     "anything_else": ("anything_else", True, 1.5),
@@ -82,19 +78,16 @@ class _Turn:
     polarity: Polarity | None = None
 
 
-def _load(name: str) -> Any:
-    return yaml.safe_load((_DATA / name).read_bytes())
-
-
 class Written:
     def __init__(self, random: Random) -> None:
         self._random = random
-        self._turns, self._lines = _load("turns.yaml"), _load("lines.yaml")
-        self._topics, self._entries = _load("topics.yaml"), _load("menus.yaml")
+        self._turns, self._lines = load("turns.yaml"), load("lines.yaml")
+        self._topics, self._entries = load("topics.yaml"), load("menus.yaml")
         domains = {
-            path.stem: [Concept.model_validate(concept) for concept in _load(f"facts/{path.name}")]
-            for path in sorted((_DATA / "facts").iterdir())
+            path.stem: [Concept.model_validate(concept) for concept in load(f"facts/{path.name}")]
+            for path in sorted((DATA / "facts").iterdir())
         }
+        self._yes_or_no = [Concept.model_validate(concept) for concept in load("yes-or-no.yaml")]
         self._common, self._domains = domains.pop("common"), list(domains.values())
 
     def about_facts(self, size: int) -> list[Example]:
@@ -119,6 +112,24 @@ class Written:
             examples.append(replace(self._whole(turn), pairs=pairs))
         return [*examples, unfinished(self._turn(random.choice(plain), plain).text, random)]
 
+    def yes_or_no(self, size: int) -> list[Example]:
+        """Each question meets its fact both ways round. The first concept is the one most asked about."""
+        random, examples = self._random, []
+        concepts = [self._yes_or_no[0], *random.sample(self._yes_or_no[1:], 3)]
+        ways = [
+            _Fact(concept, self._pick(keys), self._pick(concept.values), keys is concept.opposite_keys)
+            for concept in concepts
+            for keys in (concept.keys, concept.opposite_keys)
+            if keys
+        ]
+        for _ in range(size):
+            turn = self._turn(random.choice(ways), [])
+            for reverse in (False, True):
+                facts = [fact for fact in ways if fact.reverse == reverse and random.random() > _LEFT_OUT]
+                pairs = [self._pair(fact, turn) for fact in facts]
+                examples.append(replace(examples[-1] if reverse else self._whole(turn), pairs=pairs))
+        return examples
+
     def plain_turns(self, size: int) -> list[Example]:
         random, examples = self._random, []
         for name in random.choices(list(_PLAIN), [weight for _, _, weight in _PLAIN.values()], k=size):
@@ -127,6 +138,11 @@ class Written:
             if kind in ("transfer", "hold") and not handed_over and random.random() < 0.3:
                 text = " ".join(random.sample([text, self._say("hold")], 2))
             examples.append(self._whole(_Turn(text, kind, handed_over=handed_over)))
+        if random.random() < 0.15:
+            taken_back = [self._pick(["repeat", "yes_no", "spell"]), "retractions", "informs"]
+            examples.append(
+                self._whole(_Turn(" ".join(map(self._say, taken_back)), "informs", handed_over=False))
+            )
         return examples + [self._menu()] * (random.random() < 0.4)
 
     def caller_lines(self, size: int) -> list[Example]:
@@ -150,7 +166,7 @@ class Written:
             pairs = [Pair(candidate, other is topic) for other, candidate in candidates]
             if kind in ("yes_no", "extra"):
                 name = min(topic["when"], key=len)
-                pairs.append(Pair(Candidate("fact", fact_text(name, random.choice(["yes", "no"]))), True))
+                pairs.append(Pair(Candidate("fact", fact_text(name, "yes")), True))
             # A topic's "asks" or "informs" is broader than ours: it may be a request to repeat, or a hold.
             known = None if kind in ("asks", "informs") else kind
             examples.append(replace(self._whole(turn), kind=known, pairs=pairs))

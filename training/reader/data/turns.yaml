@@ -1316,3 +1316,12 @@ menu_openers:
   - "The following services are available."
   - "Let's go through the menu."
   - "Please select one of these departments."
+retractions:
+  - "Never mind."
+  - "Oh wait, I have it now."
+  - "Actually, no need, I found it."
+  - "Sorry, forget I asked."
+  - "Ah, it's right here."
+  - "Scratch that, it just came up."
+  - "No, hang on, I've got it."
+  - "Never mind, I see it."

@@ -1,6 +1,6 @@
 # Model-written and model-labelled.
-- keys: ["name", "full_name", "caller_name", "customer_name", "my_name", "cust_nm"]
-  values: ["Maria Okafor", "Daniel Reyes", "Priya Nair", "Tom Whitfield"]
+- keys: ["name", "full_name", "caller_name", "customer_name", "my_name", "cust_nm", "name", "name", "name", "caller", "customer", "patient_name", "guest", "account_holder", "contact_name", "member"]
+  values: ["Maria Okafor", "Daniel Reyes", "Priya Nair", "Tom Whitfield", "Wei Zhang", "Aisha Rahman", "Laura Bennett", "Sergei Volkov", "Chloe Dubois", "Kwame Mensah", "Hannah Schmidt", "Luis Herrera", "Akiko Mori", "Owen Price"]
   names: ["name", "full name", "first and last name"]
   asks: ["Who am I speaking with?", "Can I get your full name, please?", "May I ask who's calling?", "Name?", "Who do I have the pleasure of speaking with today?", "And who should I put this under?", "Please say your first and last name.", "Sorry, who did you say this was?", "With whom am I speaking?", "What name is that under?", "Who's this, please?", "Could you tell me who I'm talking to?", "I didn't catch your name, could you say it again?", "Who shall I say is calling?", "To get started, I'll need your name as it appears on your ID.", "And you are?", "Let me know who's on the line and I'll get started.", "What's your first name and surname?"]
   lines: ["My name is {value}.", "Hi, this is {value}, I'm hoping you can help me.", "It's {value}.", "Put it under {value}, please.", "Hello, {value} here, I'd like to make a booking."]
