@@ -18,7 +18,7 @@ from steerableplex.cli.process import calls_in_real_time
 from steerableplex.cli.rig import Setup
 from steerableplex.cli.stand_ins import Recital
 from steerableplex.cli.suite import Plan
-from steerableplex.director.policy import Action
+from steerableplex.director.moves import Action
 from steerableplex.director.readers.embedded import EmbeddedReader
 from steerableplex.director.service import Director
 from steerableplex.director.situation import Situation

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from steerableplex.audio import SAMPLE_RATE, Audio
+from steerableplex.director.moves.waiting import HOLDS
 from steerableplex.director.readers.embedded import EmbeddedReader
 from steerableplex.director.reading import Reading
 from steerableplex.director.service import Director
 from steerableplex.director.situation import Situation
-from steerableplex.director.waiting import HOLDS
 from steerableplex.errors import InputError
 from steerableplex.events import Instructed
 from steerableplex.folder import read_log, read_recording

@@ -44,6 +44,7 @@ _LONGEST_NAME_WORDS = 4
 def label(key: str) -> str:
     """A fact's key as words: `dateOfBirth` and `date_of_birth` both give "date of birth"."""
     spaced = " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[_.-]", " ", key).lower().split())
+    spaced = re.sub(r"(?<= )(no|num|nr)$", "number", spaced)
     return _ABBREVIATED.get(spaced, spaced) or key
 
 

@@ -79,6 +79,8 @@ class Direction(Value):
     """The right form of each value that the agent got wrong, or may have."""
     unanswered: Unanswered | None = None
     """What the caller admits that it cannot answer."""
+    guessed_at: Line | None = None
+    """The agent's question, if the director is not sure that this answers it."""
 
 
 class Instruction(Direction):

@@ -1,7 +1,7 @@
 """The director on text alone, to try a reader without a call."""
 
-from steerableplex.director.answers import ListenAgain
-from steerableplex.director.policy import Action, decide
+from steerableplex.director.moves import Action, ListenAgain
+from steerableplex.director.policy import decide
 from steerableplex.director.reading import Reader
 from steerableplex.director.situation import Situation
 from steerableplex.events import GoalChanged, Instructed

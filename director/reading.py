@@ -28,8 +28,14 @@ class Reading(Value):
     """An instruction that answers it from the persona. Only an LLM gives one."""
     evidence: str = ""
     """The caller's words that carried out an open goal without exact words. Only an LLM gives them."""
+    sure: bool = True
+    """False if the turn may well be a question other than the one that this describes."""
     heard_again: str | None = None
     """A second transcript of the turn, once the policy has asked for one."""
+
+    def asks(self, situation: Situation) -> bool:
+        """Whether the turn holds a question, at its end or before."""
+        return self.handed_over or "?" in situation.turn_text
 
 
 class Reader(Protocol):

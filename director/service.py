@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import httpx2
 
-from steerableplex.director.answers import ListenAgain
 from steerableplex.director.client import CallOver, Refused, Server
-from steerableplex.director.policy import Action, before_reading, decide
+from steerableplex.director.moves import Action, ListenAgain
+from steerableplex.director.policy import before_reading, decide
 from steerableplex.director.reading import Reader, Reading
 from steerableplex.director.situation import Situation
 from steerableplex.director.unscripted import take_turns

@@ -1,8 +1,8 @@
 """Calls without goals, in which nothing steers the caller."""
 
-from steerableplex.director.policy import Action
+from steerableplex.director.moves import Action
+from steerableplex.director.moves.waiting import LAST_QUIET_S
 from steerableplex.director.situation import Situation
-from steerableplex.director.waiting import LAST_QUIET_S
 from steerableplex.internal import End
 from steerableplex.speech import CARRY_ON, CLOSING_PHRASE, Direction
 from steerableplex.words import contains

@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 from steerableplex import phrasing
+from steerableplex.director.comparing import is_code
 from steerableplex.director.menu import ends_with_pound
-from steerableplex.director.read_back import is_code
 from steerableplex.director.reading import Reading
 from steerableplex.director.situation import Situation
-from steerableplex.speech import MAX_LINE_CHARACTERS, Direction, Purpose, Trigger
+from steerableplex.speech import MAX_LINE_CHARACTERS, Direction, Purpose
 from steerableplex.values import Date, Number, values
 from steerableplex.words import contains, words
 
@@ -45,14 +45,6 @@ def again(situation: Situation, lead_in: str = "") -> Direction | None:
     meant = situation.context.scenario.goals[cue.goal].say if cue and cue.goal is not None else None
     line = (meant or (cue and cue.say) or last.text).removeprefix(phrasing.STILL_HERE).strip()
     return say("repeat", lead_in, line or phrasing.STILL_HERE * (not lead_in), facts=cue.facts if cue else [])
-
-
-def after(direction: Direction, seconds: float) -> Direction:
-    """To be spoken once the agent has been silent for this long."""
-    timed = direction.trigger.when == "turn_end"
-    return (
-        direction.model_copy(update={"trigger": Trigger(seconds=round(seconds, 1))}) if timed else direction
-    )
 
 
 def facts(situation: Situation, reading: Reading, keys: list[str], purpose: Purpose = "facts") -> Direction:

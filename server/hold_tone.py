@@ -12,7 +12,7 @@ _SOUNDING_SHARE = 0.7
 """Some countries' ringback has a short break in each ring."""
 _QUIETEST_POWER = 10 ** (-55 / 10)
 _OVER_BACKGROUND = 10.0
-_BACKGROUND_FRAMES = round(3.0 / FRAME_S)
+_BACKGROUND_FRAMES = round(15.0 / FRAME_S)
 _BAND_HZ = (200, 3400)
 _SPECTRUM_SAMPLES = 2048
 _NEIGHBOURING_BINS = 15
@@ -28,18 +28,22 @@ class HoldToneDetector:
         self._sounding = 0
         self._under_speech: deque[float] = deque(maxlen=_BACKGROUND_FRAMES)
         self._threshold: float | None = None
-        self._reported = False
+        self._reported = self._in_hold = False
 
     def step(self, frame: Audio, in_utterance: bool) -> bool:
         """Take the agent's next frame. True once for each stretch of music or ringback between its words."""
         if in_utterance:
-            self._under_speech.append(float(frame @ frame) / len(frame))
+            # The music of a hold may go on under an announcement, and is no background for all that.
+            self._in_hold |= self._reported and bool(self._under_speech)
+            if not self._in_hold:
+                self._under_speech.append(float(frame @ frame) / len(frame))
             self._window, self._sounding, self._threshold, self._reported = [], 0, None, False
         if in_utterance or self._reported:
             return False
         if self._threshold is None:
+            self._in_hold = False
             # An utterance's pauses show what lies under it.
-            background = float(np.percentile(self._under_speech or [0.0], 5))
+            background = float(np.percentile(self._under_speech or [0.0], 2))
             self._threshold = max(_QUIETEST_POWER, _OVER_BACKGROUND * background)
         loud = float(frame @ frame) / len(frame) > self._threshold
         if loud or self._window:

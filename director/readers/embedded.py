@@ -1,6 +1,7 @@
 """The reader that needs no endpoint: a small model scores the scenario against the agent's turn."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from steerableplex.director.menu import entries
 from steerableplex.director.reading import Reading
@@ -20,17 +21,40 @@ from steerableplex.words import contains, likeness, words
 
 _FITS = 0.5
 _SURE = 0.85
-_BEST_THERE_IS = 0.25
+_NO_GUESS = 0.7
+_BEST_THERE_IS = 0.3
 """A request is for something, so its likeliest answer needs less support than a second one."""
 _MEANT_AS_ANSWER = 0.08
 """A goal such as "A large one, please" was written for a question, and this is the one that came."""
-_QUOTED = 0.92
 _BARELY = 0.05
 _MARGIN = 0.15
+_MAY_BE_A_HOLD = 0.35
+"""To wait in vain costs only time, and to leave a hold costs the call."""
+_QUOTED = 0.92
+_RECALLED_LINES = 8
+
 _REQUESTS: tuple[TurnKind, ...] = ("asks", "spell", "key_in", "yes_no", "offers")
 _ABOUT_FACTS: tuple[TurnKind, ...] = (*_REQUESTS, "confirms", "proceeds", "extra")
 _STATEMENTS: tuple[TurnKind, ...] = ("informs", "greets")
-_RECALLED_LINES = 8
+_HOLDS: tuple[TurnKind, ...] = ("hold", "transfer")
+_ANSWERED_ALIKE: tuple[tuple[TurnKind, ...], ...] = (
+    _REQUESTS,
+    ("confirms", "offers", "proceeds"),
+    ("opens", "anything_else", "digresses", "goodbye", *_STATEMENTS),
+    ("repeat", "still_there"),
+    ("extra",),
+    ("menu",),
+    _HOLDS,
+)
+"""Doubt between the kinds of one group hardly changes what the caller says."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Fits:
+    facts: dict[str, Fit]
+    replies: list[Fit]
+    earlier_lines: list[Fit]
+    goal: float
 
 
 class EmbeddedReader:
@@ -44,56 +68,68 @@ class EmbeddedReader:
     async def read(self, situation: Situation) -> Reading:
         if not (turn := situation.turn_text):
             return Reading()
-        scenario, goal = situation.context.scenario, situation.goal
-        last_line = situation.last_line.text if situation.last_line else ""
-        earlier = situation.own_lines[-_RECALLED_LINES:]
-        groups = [
-            [
-                Candidate(
-                    "fact",
-                    fact_text(label(key), value),
-                    *(not is_yes_or_no(value) and contains(text, value) for text in (turn, last_line)),
-                )
-                for key, value in scenario.facts.items()
-            ],
-            [Candidate("topic", reply.when) for reply in scenario.replies],
-            [Candidate("line", line) for line in earlier],
-            [Candidate("line", goal.say)] if goal and goal.say else [],
-        ]
-        scores = self._model.read(turn, [candidate for group in groups for candidate in group])
-        fits = iter(scores.fits)
-        facts, replies, lines, goals = ([next(fits) for _ in group] for group in groups)
-        # A verdict quotes an unanswered question as a `when` to paste, and that must not fail to match.
-        replies = [
-            Fit(1.0, "same")
-            if len(words(reply.when)) > 2 and likeness(turn, reply.when).score >= _QUOTED
-            else fit
-            for reply, fit in zip(scenario.replies, replies, strict=True)
-        ]
+        facts, earlier = situation.context.scenario.facts, situation.own_lines[-_RECALLED_LINES:]
+        scores, fits = self._score(situation, earlier)
         kind, handed_over = _kind(scores, turn)
-        asked = _asked(kind, dict(zip(scenario.facts, facts, strict=True)), scenario.facts)
+        asked = _asked(kind, scores, fits.facts, facts)
+        best_fact = max((fit.chance for fit in asked.values()), default=0.0)
         # The scenario's order of answers holds unless a later one fits clearly better.
-        to_beat = max((fit.chance for fit in asked.values()), default=0.0) - _MARGIN
-        line, goal_chance = _best(lines, _FITS), goals[0].chance if goals else 0.0
-        expected = not asked and (situation.goal_kind == "answer" or not earlier)
+        least = max(_FITS, best_fact - _MARGIN)
+        replies = self._replies(situation, fits.replies, bool(asked))
+        reply = _best(replies, least if kind in _ABOUT_FACTS else _SURE)
+        line = _best(fits.earlier_lines, _FITS) if kind in _REQUESTS else None
+        is_expected = not asked and situation.goal_kind == "answer"
+        goal_answers = kind in _REQUESTS and fits.goal >= (_MEANT_AS_ANSWER if is_expected else least)
+        support = max(sum(scores.kinds[each] for each in group) for group in _ANSWERED_ALIKE if kind in group)
+        if reply is not None:
+            support = replies[reply].chance
+        elif kind in ("asks", "yes_no"):
+            recalled = 1.0 if line is None else fits.earlier_lines[line].chance
+            support = min(support, fits.goal if goal_answers else best_fact or recalled)
+        polarities = [fit.polarity for key, fit in asked.items() if is_yes_or_no(facts[key]) and fit.polarity]
         return Reading(
             kind=kind,
             handed_over=handed_over,
             facts=list(asked),
             part=scores.part,
-            polarity=next(
-                (fit.polarity or "same" for key, fit in asked.items() if is_yes_or_no(scenario.facts[key])),
-                "same",
-            ),
-            reply=_best(replies, max(_FITS if kind in _ABOUT_FACTS else _SURE, to_beat)),
-            goal_answers=kind in _REQUESTS
-            and goal_chance >= (_MEANT_AS_ANSWER if expected else max(_FITS, to_beat)),
-            earlier_line=earlier[line] if line is not None and kind in _REQUESTS else "",
+            polarity=polarities[0] if polarities else "same",
+            reply=reply,
+            goal_answers=goal_answers,
+            earlier_line="" if line is None else earlier[line],
             key=self._key(situation),
+            sure=support >= _NO_GUESS or not (handed_over or "?" in turn),
         )
 
     async def close(self) -> None:
         pass
+
+    def _score(self, situation: Situation, earlier: Sequence[str]) -> tuple[Scores, _Fits]:
+        scenario, goal, last = situation.context.scenario, situation.goal, situation.last_line
+
+        def fact(key: str, value: str) -> Candidate:
+            texts = situation.turn_text, last.text if last else ""
+            in_turn, just_said = (not is_yes_or_no(value) and contains(text, value) for text in texts)
+            return Candidate("fact", fact_text(label(key), value), in_turn, just_said)
+
+        groups = [
+            [fact(key, value) for key, value in scenario.facts.items()],
+            [Candidate("topic", reply.when) for reply in scenario.replies],
+            [Candidate("line", line) for line in earlier],
+            [Candidate("line", goal.say)] if goal and goal.say else [],
+        ]
+        scores = self._model.read(situation.turn_text, [each for group in groups for each in group])
+        fits = iter(scores.fits)
+        facts, replies, lines, goals = ([next(fits) for _ in group] for group in groups)
+        by_key = dict(zip(scenario.facts, facts, strict=True))
+        return scores, _Fits(by_key, replies, lines, goals[0].chance if goals else 0.0)
+
+    def _replies(self, situation: Situation, fits: list[Fit], asks_a_fact: bool) -> list[Fit]:
+        whens = [reply.when for reply in situation.context.scenario.replies]
+        if whens and asks_a_fact:  # Then only the question itself can call for a reply, and not its lead-in.
+            fits = self._model.read(situation.question, [Candidate("topic", when) for when in whens]).fits
+        # A verdict quotes an unanswered question as a `when` to paste, and that must not fail to match.
+        quoted = [len(words(w)) > 2 and likeness(situation.turn_text, w).score >= _QUOTED for w in whens]
+        return [Fit(1.0, None) if is_quoted else fit for is_quoted, fit in zip(quoted, fits, strict=True)]
 
     def _key(self, situation: Situation) -> str:
         goal = situation.goal
@@ -110,8 +146,10 @@ def _kind(scores: Scores, turn: str) -> tuple[TurnKind, bool]:
     """With whether the turn hands over. A plain question is never let pass as a statement."""
     handed_over, has_mark = scores.handed_over >= _FITS, turn.endswith("?")
     kinds = [kind for kind in scores.kinds if not (handed_over and has_mark and kind in _STATEMENTS)]
+    if "?" not in turn and sum(scores.kinds[kind] for kind in _HOLDS) >= _MAY_BE_A_HOLD:
+        kinds = list(_HOLDS)
     kind = max(kinds, key=lambda kind: scores.kinds[kind])
-    return kind, handed_over and (has_mark or kind not in (*_STATEMENTS, "hold", "transfer"))
+    return kind, handed_over and (has_mark or kind not in (*_STATEMENTS, *_HOLDS))
 
 
 def _best(fits: Sequence[Fit], least: float) -> int | None:
@@ -119,16 +157,21 @@ def _best(fits: Sequence[Fit], least: float) -> int | None:
     return best if best is not None and fits[best].chance >= least else None
 
 
-def _asked(kind: TurnKind, fits: dict[str, Fit], facts: Mapping[str, str]) -> dict[str, Fit]:
+def _asked(kind: TurnKind, scores: Scores, fits: dict[str, Fit], facts: Mapping[str, str]) -> dict[str, Fit]:
     if kind not in _ABOUT_FACTS:
         return {}
-    best = max((fit.chance for fit in fits.values()), default=0.0)
+    # A yes given for a no would be held against the agent.
+    usable = [key for key, fit in fits.items() if fit.polarity or not is_yes_or_no(facts[key])]
+    best = max((fits[key].chance for key in usable), default=0.0)
+    floor = _BEST_THERE_IS if kind in ("asks", "key_in") else _FITS
+    names = [key for key in usable if facts[key].istitle() and " " in facts[key] and not values(facts[key])]
+    if best < floor and names and scores.part in ("first_name", "last_name") and kind in ("asks", "spell"):
+        name = max(names, key=lambda key: fits[key].chance)  # Only a name has such a part, whatever its key.
+        return {name: fits[name]}
 
     def least(key: str) -> float:
         if kind == "confirms":  # A value can be compared, so the model need only say that it may be this one.
             return _BARELY if values(facts[key]) else _SURE
-        return min(_FITS, max(best, _BEST_THERE_IS)) if kind in ("asks", "key_in") else _FITS
+        return min(_FITS, max(best, floor))
 
-    # A yes given for a no would be held against the agent.
-    usable = (key for key, fit in fits.items() if fit.polarity or not is_yes_or_no(facts[key]))
     return {key: fits[key] for key in usable if fits[key].chance >= least(key)}

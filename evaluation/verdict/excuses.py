@@ -20,6 +20,9 @@ def excuses(call: Evidence) -> Iterator[found.Excuse]:
         if (unanswered := instruction.unanswered) and unanswered.question not in asked:
             asked.add(unanswered.question)
             yield found.UnansweredQuestion(instruction.at_s, unanswered.question, unanswered.menu)
+        if instruction.guessed_at:
+            line = instruction.say or instruction.text
+            yield found.GuessedAnswer(instruction.at_s, instruction.guessed_at, line)
     for tool in call.log.of_type(ToolCalled):
         if not tool.mocked:
             yield found.UnmockedTool(tool.at_s, tool.name)

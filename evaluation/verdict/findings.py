@@ -210,6 +210,12 @@ class UnansweredQuestion(Excuse):
     menu: bool = False
 
 
+@dataclass(frozen=True)
+class GuessedAnswer(Excuse):
+    question: str
+    line: str
+
+
 class Steered(Excuse):
     pass
 

@@ -25,7 +25,7 @@ class Verdict:
 
     @property
     def will_recur(self) -> bool:
-        return isinstance(self.excuse, found.UnansweredQuestion)
+        return isinstance(self.excuse, found.UnansweredQuestion | found.GuessedAnswer)
 
 
 def rank(findings: Iterable[Finding]) -> Verdict:

@@ -129,10 +129,14 @@ def _excuse(excuse: found.Excuse) -> str:
                 'goals:\n  - press: "THE KEY, OR THE ENTRY TO FIND"'
             )
         case found.UnansweredQuestion():
-            when = yaml.safe_dump(excuse.question, default_style='"', allow_unicode=True, width=math.inf)
             return (
                 f'the scenario has no answer to "{excuse.question}" Add it under "facts:", or add:\n'
-                f'replies:\n  - when: {when.strip()}\n    say: "YOUR ANSWER"'
+                + _reply_yaml(excuse.question)
+            )
+        case found.GuessedAnswer():
+            return (
+                f'our caller was not sure that "{excuse.line}" answers "{excuse.question}" '
+                f"To settle it, add:\n{_reply_yaml(excuse.question)}"
             )
         case found.Steered():
             return "a person steered the call away from its scenario."
@@ -153,3 +157,8 @@ def _excuse(excuse: found.Excuse) -> str:
         case found.UnclearWord():
             return f'our caller\'s "{excuse.word}" was unclear, in "{excuse.heard}". Reword the line.'
     raise NotImplementedError(excuse)
+
+
+def _reply_yaml(question: str) -> str:
+    when = yaml.safe_dump(question, default_style='"', allow_unicode=True, width=math.inf)
+    return f'replies:\n  - when: {when.strip()}\n    say: "YOUR ANSWER"'

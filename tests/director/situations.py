@@ -1,6 +1,6 @@
 """Situations for the director, with no audio."""
 
-from steerableplex.director.answers import ListenAgain
+from steerableplex.director.moves import ListenAgain
 from steerableplex.director.policy import decide
 from steerableplex.director.reading import Reading
 from steerableplex.director.situation import Situation

@@ -24,7 +24,7 @@ async def test_the_server_holds_readings_to_our_schema(endpoint):
     reader = LlmReader(EndpointChat(endpoint))
     reading = await reader.read(after("What is your name?"))
     await reader.close()
-    assert reading.model_fields_set == set(Reading.model_fields)
+    assert reading.model_fields_set == set(Reading.model_fields) - {"sure"}
     assert set(reading.facts) <= set(FACTS)
 
 

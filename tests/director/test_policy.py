@@ -7,14 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steerableplex import phrasing
-from steerableplex.director.policy import (
-    BEFORE_GOODBYE_S,
-    MAX_SAME_ANSWERS,
-    MAX_TRIES,
-    STATEMENT_S,
-    before_reading,
-)
-from steerableplex.director.waiting import NO_REPLY_S
+from steerableplex.director.moves.recovery import MAX_SAME_ANSWERS
+from steerableplex.director.moves.timing import BEFORE_GOODBYE_S, STATEMENT_S
+from steerableplex.director.moves.waiting import NO_REPLY_S
+from steerableplex.director.policy import MAX_TRIES, before_reading
 from steerableplex.events import Understood
 from steerableplex.inference.dialogue_model import Part, Polarity, TurnKind
 from steerableplex.internal import End
@@ -137,6 +133,31 @@ def test_after_a_statement_the_caller_waits_and_longer_before_a_goodbye():
     assert move(after("Great."), "informs").trigger.seconds == BEFORE_GOODBYE_S
     assert move(after("I have 415,"), "confirms", "phone").trigger.seconds >= STATEMENT_S
     assert move(after("Great.", 2.0, "So.", goals=(BOOK, WHEN)), "informs").trigger.seconds > 3
+
+
+def test_a_rising_group_of_digits_does_not_end_the_turn():
+    turns = "Your number?", move(after("Your number?"), "asks", "phone")
+    assert move(after(*turns, "I have 415?"), "confirms", "phone") is None
+    assert move(after(*turns, "I have 415?"), "confirms").trigger.seconds == STATEMENT_S
+    assert move(after(*turns, "I have 415?", "555 0134?"), "confirms", "phone").trigger.seconds == 0
+
+
+def test_leave_to_book_another_time_is_not_given():
+    assert move(after("Shall I book Friday at 2?"), "proceeds").say == phrasing.UNSUITABLE
+
+
+def test_a_reply_is_not_repeated_to_its_own_echo():
+    replies = [{"when": "asks about insurance", "say": "I'll pay myself."}]
+    turns = "Insurance?", move(after("Insurance?", replies=replies), "asks", reply=0)
+    assert move(after(*turns, "No insurance, then. Name?", replies=replies), "asks", "name", reply=0).facts
+    assert move(after(*turns, "Any insurance?", replies=replies), "asks", reply=0).say == "I'll pay myself."
+
+
+def test_a_doubtful_answer_is_on_record_as_a_guess():
+    assert move(after("Who?"), "asks", "name").guessed_at is None
+    assert move(after("Who?"), "asks", "name", sure=False).guessed_at == "Who?"
+    rounds = ["Whose?", move(after("Whose?"), "asks", "name")] * 2
+    assert move(after(*rounds, "Whose?"), "asks", "name").guessed_at
 
 
 def test_with_no_answer_the_caller_says_so_and_only_then_goes_on():

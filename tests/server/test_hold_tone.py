@@ -39,6 +39,12 @@ def test_real_hold_music_is_reported_before_the_caller_would_speak():
         assert at_s < 2.2, path
 
 
+def test_music_that_goes_on_under_an_announcement_is_reported_again():
+    detector, frames = HoldToneDetector(), (tones(440, 660) * (TIME > 1)).astype(np.float32)
+    speaks = lambda n: n < 50 or 200 <= n < 300  # noqa: E731
+    assert sum(detector.step(f, speaks(n)) for n, f in enumerate(frames.reshape(-1, FRAME_SAMPLES))) == 2
+
+
 def test_noise_a_beep_and_what_played_under_the_speech_are_no_hold():
     noise = pink_noise(np.random.default_rng(0))[: len(TIME)]
     assert reports_s(0.05 * noise / noise.std()) == []

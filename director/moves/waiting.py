@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from steerableplex import phrasing
 from steerableplex.director import wording
+from steerableplex.director.moves import timing
 from steerableplex.director.reading import Reading
 from steerableplex.director.situation import Situation, kind_of
 from steerableplex.internal import End
@@ -71,7 +72,7 @@ def without_reply(situation: Situation) -> Direction | End | None:
     if situation.context.silent_s < NO_REPLY_S / 2:
         return None
     next_line = wording.goal(situation) if courtesy and situation.goal_kind else wording.again(situation)
-    return next_line and wording.after(next_line, NO_REPLY_S)
+    return next_line and timing.after(next_line, NO_REPLY_S)
 
 
 def finish(situation: Situation, quiet_s: float) -> End | None:

@@ -53,6 +53,11 @@ def is_code(value: str) -> bool:
     return "@" in value or ((in_capitals or mixed) and all(isinstance(v, Number) for v in values(value)))
 
 
+def is_given_in_groups(value: str) -> bool:
+    long = (isinstance(each, Number) and len(each.digits) >= _LONG_NUMBER_DIGITS for each in values(value))
+    return is_code(value) or any(long)
+
+
 def compare(turn: str, known: Known, about: Sequence[str]) -> Comparison:
     """`about` names the facts that the reader takes the turn to be about."""
     found, facts = Comparison(), {k: v for k, v in known.facts.items() if not phrasing.is_yes_or_no(v)}

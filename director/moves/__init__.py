@@ -1,0 +1,24 @@
+"""The caller's moves, one kind a file. `policy` chooses among them."""
+
+from dataclasses import dataclass
+
+from steerableplex.internal import End
+from steerableplex.speech import Direction
+
+
+@dataclass(frozen=True, slots=True)
+class ListenAgain:
+    """The caller is about to contradict the agent, and must first rule out a slip of its own STT."""
+
+    expected: str
+
+
+@dataclass(frozen=True, slots=True)
+class NoAnswer:
+    """The turn needs an answer, and the scenario has none."""
+
+
+Action = Direction | End | None
+"""None is to wait."""
+Answer = Direction | ListenAgain | NoAnswer | None
+"""None if the turn needs no answer."""

@@ -1,0 +1,50 @@
+"""Giving what the agent asks for: once, again, or spelled out."""
+
+import re
+
+from steerableplex import phrasing
+from steerableplex.director import wording
+from steerableplex.director.moves import Answer, NoAnswer
+from steerableplex.director.reading import Reading
+from steerableplex.director.situation import Situation, kind_of
+from steerableplex.speech import MAX_LINE_CHARACTERS, Direction
+from steerableplex.values import agree, values
+from steerableplex.words import contains, words
+
+_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+(?: [A-Z]\w+)*")
+
+
+def give(situation: Situation, reading: Reading) -> Answer:
+    facts, earlier = situation.context.scenario.facts, reading.earlier_line
+    asked = [value for key in reading.facts for value in values(facts[key])]
+    outdated = any(agree(new, old) is False for old in asked for new in values(earlier))
+    if reading.facts and not (outdated and kind_of(earlier) == "changes"):
+        return wording.facts(situation, reading, reading.facts)
+    if earlier:
+        return wording.say("answer", earlier)
+    if words(reading.answer):
+        return Direction(text=reading.answer[:MAX_LINE_CHARACTERS], purpose="answer")
+    return NoAnswer() if reading.asks(situation) else None
+
+
+def repeat(situation: Situation) -> Direction | None:
+    """The same line, unless it gave whole facts: those may need spelling by now."""
+    facts, cue = situation.context.scenario.facts, situation.last_instruction
+    keys = [key for key in cue.facts if key in facts] if cue else []
+    if cue and keys and cue.say == " ".join(phrasing.fact(key, facts[key]) for key in keys):
+        return wording.facts(situation, Reading(kind="repeat"), keys, "repeat")
+    return wording.again(situation)
+
+
+def spell(situation: Situation, reading: Reading) -> Answer:
+    facts, last, cue = situation.context.scenario.facts, situation.last_line, situation.last_instruction
+    just_said = [k for k in facts if (cue and k in cue.facts) or (last and contains(last.text, facts[k]))]
+    spellable = [key for key in reading.facts or just_said if not phrasing.is_yes_or_no(facts[key])]
+    if keys := [key for key in spellable if any(map(str.isalpha, facts[key]))] or spellable:
+        return wording.facts(situation, reading, keys)
+    if reading.goal_answers and situation.goal_kind not in (None, "farewell"):
+        return wording.goal(situation)
+    for line in [reading.earlier_line, *situation.own_lines[-1:]]:
+        if names := _NAME.findall(line):
+            return wording.say("answer", wording.spelling(names[-1], situation))
+    return NoAnswer()

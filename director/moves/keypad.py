@@ -1,0 +1,52 @@
+"""Getting through a keypad menu."""
+
+from collections import Counter
+
+from steerableplex.director import wording
+from steerableplex.director.menu import entries, literal_keys
+from steerableplex.director.moves import Answer, NoAnswer, timing
+from steerableplex.director.moves.waiting import NO_REPLY_S
+from steerableplex.director.reading import Reading
+from steerableplex.director.situation import Situation
+from steerableplex.internal import End
+from steerableplex.speech import Direction
+
+
+def for_goal(situation: Situation, reading: Reading) -> Direction | None:
+    """The open goal's keys, if it has any and this is the turn for them."""
+    if not situation.goal or not situation.goal.press:
+        return None
+    asks_first = reading.kind in ("asks", "spell", "yes_no") and (reading.facts or reading.reply is not None)
+    keys = literal_keys(situation.goal.press)
+    if (keys and asks_first) or not (keys := keys or literal_keys(reading.key)):
+        return None
+    direction = wording.press("goal", keys, goal=situation.goal_index)
+    if situation.interruption_s is not None:
+        return timing.on_cue(situation, direction)
+    if not situation.turn:
+        return timing.after(direction, NO_REPLY_S)
+    # A later entry may suit better, until the menu starts again.
+    came_round = max(_times_heard(situation), default=0) > 1
+    return direction if came_round else timing.when_due(situation, reading, direction)
+
+
+def unforeseen(situation: Situation, reading: Reading) -> Answer:
+    if keys := literal_keys(reading.key):
+        return wording.press("answer", keys)
+    return NoAnswer() if entries(situation.turn_text) else None
+
+
+def entry_missing(situation: Situation) -> End | None:
+    """The entry may be yet to come, until the menu has played twice or falls silent."""
+    assert situation.goal
+    if situation.context.silent_s < NO_REPLY_S and min(_times_heard(situation), default=0) < 2:
+        return None
+    reason = (
+        f'Our caller found no menu entry for "{situation.goal.press}" in "{situation.turn_text[-600:]}". '
+        'Name the entry as the menu does, or give its key, as in "press: 1".'
+    )
+    return End(cause="caller_stuck", reason=reason)
+
+
+def _times_heard(situation: Situation) -> list[int]:
+    return list(Counter(entry.key for entry in entries(situation.reply_text)).values())

@@ -1,0 +1,71 @@
+"""Taking or refusing what the agent offers."""
+
+from steerableplex import phrasing
+from steerableplex.director import wording
+from steerableplex.director.comparing import is_choice, offered
+from steerableplex.director.moves import Answer, ListenAgain, NoAnswer
+from steerableplex.director.moves.facts import give
+from steerableplex.director.reading import Reading
+from steerableplex.director.situation import Situation
+from steerableplex.values import Date, Time, values
+
+_MOST_REFUSALS = 2
+
+
+def choose(situation: Situation, reading: Reading) -> Answer:
+    facts, turn, asks = situation.context.scenario.facts, situation.turn_text, reading.asks(situation)
+    if any(phrasing.is_yes_or_no(facts[key]) for key in reading.facts):
+        return give(situation, reading)
+    hearings = [turn, *filter(None, [reading.heard_again])]
+    verdicts = {key: [offered(text, facts[key]) for text in hearings] for key in facts}
+    # A small number is in many a turn by chance.
+    distinct = [key for key in facts if len(facts[key]) > 2 and not phrasing.is_yes_or_no(facts[key])]
+    taken = [key for key in dict.fromkeys([*reading.facts, *distinct]) if any(verdicts[key])]
+    related = dict.fromkeys([*reading.facts, *_only_times(situation) * asks])
+    if conflicts := [key for key in related if key not in taken and False in verdicts[key]]:
+        return _refuse(situation, reading, conflicts)
+    if reading.facts and asks and not taken:
+        # The options of a choice may be the fact in other words.
+        return give(situation, reading) if is_choice(turn) else _refuse(situation, reading, reading.facts)
+    if not is_choice(turn):
+        return wording.say("confirm", phrasing.SUITS) if asks else None
+    if taken and (asks or reading.facts):
+        return wording.say("facts", phrasing.chosen([facts[key] for key in taken]), facts=taken)
+    earlier = next((line for line in situation.own_lines[::-1] if offered(turn, line)), reading.earlier_line)
+    return give(situation, reading.model_copy(update={"earlier_line": earlier})) if asks else None
+
+
+def consent(situation: Situation, reading: Reading) -> Answer:
+    """Yes to going ahead, and no to an extra, unless a fact says otherwise."""
+    facts = situation.context.scenario.facts
+    if settled := [key for key in reading.facts if phrasing.is_yes_or_no(facts[key])]:
+        return wording.facts(situation, reading, settled[:1])
+    if not reading.asks(situation):
+        return None
+    if reading.kind == "extra":
+        return wording.say("answer", phrasing.NO_THANKS)
+    if any(offered(situation.question, facts[key]) is False for key in _only_times(situation)):
+        return choose(situation, reading)
+    return wording.say("confirm", phrasing.YES_PLEASE)
+
+
+def _only_times(situation: Situation) -> list[str]:
+    """The facts that hold the scenario's one day, or its one time. Any offer of a time bears on those."""
+    facts = {key: values(value) for key, value in situation.context.scenario.facts.items()}
+    times = [key for key in facts if any(isinstance(value, Time) for value in facts[key])]
+    days = [key for key in facts if any(isinstance(value, Date) and not value.year for value in facts[key])]
+    return [keys[0] for keys in (days, times) if len(keys) == 1]
+
+
+def _refuse(situation: Situation, reading: Reading, keys: list[str]) -> Answer:
+    facts = situation.context.scenario.facts
+    if reading.heard_again is None:
+        return ListenAgain(" ".join(facts[key] for key in keys))
+    refusals = [cue for cue in situation.detours if (cue.say or "").startswith(phrasing.UNSUITABLE)]
+    if sum(bool(cue.facts) for cue in refusals) >= _MOST_REFUSALS:
+        return NoAnswer()  # It cannot have what it wants, and the scenario has no second choice.
+    # A fact is kept until it is asked for, or a plain no has not been enough.
+    invited = refusals or is_choice(situation.turn_text)
+    keys = [key for key in keys if invited or situation.has_said(facts[key])]
+    wishes = (phrasing.fact(key, facts[key]) for key in keys)
+    return wording.say("facts" if keys else "answer", phrasing.UNSUITABLE, *wishes, facts=keys)
