@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 from jellyfish import metaphone
@@ -51,6 +52,11 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 
 def words(text: str) -> list[str]:
     """The text's words in one spelling: "Twenty-five dollars" and "$25" both give `25 dollars`."""
+    return list(_words(text))
+
+
+@lru_cache(512)
+def _words(text: str) -> list[str]:
     text = unicodedata.normalize("NFKD", text.casefold().replace("\u2019", "'"))
     text = "".join(character for character in text if not unicodedata.combining(character))
     for pattern, replacement in _REWRITES:

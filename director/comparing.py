@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from steerableplex import phrasing
 from steerableplex.director.situation import kind_of
 from steerableplex.values import Date, Number, Quantity, agree, values
-from steerableplex.words import contains, likeness, words
+from steerableplex.words import contains, likeness, sentences, words
 
 _LONG_NUMBER_DIGITS = 5
 _SAME_NAME = 0.72
@@ -116,7 +116,7 @@ def is_choice(turn: str) -> bool:
         kinds[at - 1] & kinds[at] and len(items[at].split()) <= _LONGEST_OPTION_WORDS
         for at in range(1, len(items))
     )
-    return listed or bool({"or", "which"} & set(words(turn)))
+    return listed or "or" in words(turn) or any(words(said)[:1] == ["which"] for said in sentences(turn))
 
 
 def _is_text_with_number(value: str) -> bool:

@@ -1,4 +1,4 @@
-"""Each move as an instruction: exact words for any actor, and in `text` what a duplex model is told."""
+"""Each move as an instruction, with its exact words or keys."""
 
 import re
 from typing import Any
@@ -19,7 +19,7 @@ _MOST_KEYS = 39
 
 def say(purpose: Purpose, *sentences: str, **fields: Any) -> Direction:
     line = " ".join(filter(None, sentences))[:_ROOM]
-    return Direction(text=f'Say "{line}"', say=line, purpose=purpose, **fields)
+    return Direction(text=line, say=line, purpose=purpose, **fields)
 
 
 def press(purpose: Purpose, keys: str, **fields: Any) -> Direction:

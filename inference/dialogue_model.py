@@ -50,7 +50,6 @@ ENCODER, HEAD, VOCABULARY = "encoder.onnx", "head.onnx", "vocab.txt"
 MAX_TOKENS = 96
 MAX_CANDIDATE_TOKENS = 32
 
-_SURE_OF_POLARITY = 0.65
 _VALUE_WORDS = 5
 _REMEMBERED_TEXTS = 1024
 
@@ -77,8 +76,8 @@ def fact_text(label: str, value: str) -> str:
 @dataclass(frozen=True, slots=True)
 class Fit:
     chance: float
-    polarity: Polarity | None
-    """None if it is in doubt."""
+    polarity: Polarity = "same"
+    polarity_chance: float = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,10 +124,7 @@ class DialogueModel:
             kinds=dict(zip(get_args(TurnKind), softmax(kinds).tolist(), strict=True)),
             handed_over=float(expit(handed_over)),
             part=get_args(Part)[parts.argmax()],
-            fits=[
-                Fit(float(expit(fits[index])), _polarity(softmax(polarities[index])))
-                for index in range(len(candidates))
-            ],
+            fits=[_fit(fits[index], polarities[index]) for index in range(len(candidates))],
         )
 
     def line_kind(self, line: str) -> LineKind:
@@ -154,9 +150,9 @@ class DialogueModel:
         return [output[0] for output in self._head.run(None, inputs)]
 
 
-def _polarity(chances: NDArray[np.float32]) -> Polarity | None:
-    polarity: Polarity = get_args(Polarity)[chances.argmax()]
-    return polarity if chances.max() >= _SURE_OF_POLARITY else None
+def _fit(logit: float, polarities: NDArray[np.float32]) -> Fit:
+    polarity = get_args(Polarity)[polarities.argmax()]
+    return Fit(float(expit(logit)), polarity, float(softmax(polarities).max()))
 
 
 @cache

@@ -6,7 +6,7 @@ from steerableplex.director.comparing import offered
 from steerableplex.director.moves import Answer, NoAnswer, facts, keypad, offers, read_backs
 from steerableplex.director.reading import Reading
 from steerableplex.director.situation import Situation
-from steerableplex.words import contains
+from steerableplex.words import contains, words
 
 _TAKES_YES_OR_NO = ("yes_no", "confirms", "offers", "proceeds", "extra")
 
@@ -58,7 +58,8 @@ def _goal_answers(situation: Situation, reading: Reading) -> bool:
     if not goal or goal.press or reading.kind in ("spell", "key_in", "menu"):
         return False
     asked = [known[key] for key in reading.facts if not phrasing.is_yes_or_no(known[key])]
-    if reading.kind in _TAKES_YES_OR_NO and kind in ("agrees", "declines"):
+    says_yes = words(goal.say or "")[:1] == ["yes"]  # Even if it goes on to say goodbye.
+    if reading.kind in _TAKES_YES_OR_NO and (says_yes or kind in ("agrees", "declines")):
         return len(asked) == len(reading.facts)
     if reading.kind in ("confirms", "proceeds"):
         return kind == "changes"  # Once the caller has agreed, it is too late for that.

@@ -18,8 +18,7 @@ def choose(situation: Situation, reading: Reading) -> Answer:
         return give(situation, reading)
     hearings = [turn, *filter(None, [reading.heard_again])]
     verdicts = {key: [offered(text, facts[key]) for text in hearings] for key in facts}
-    # A small number is in many a turn by chance.
-    distinct = [key for key in facts if len(facts[key]) > 2 and not phrasing.is_yes_or_no(facts[key])]
+    distinct = [key for key in facts if _is_distinct(facts[key])]
     taken = [key for key in dict.fromkeys([*reading.facts, *distinct]) if any(verdicts[key])]
     related = dict.fromkeys([*reading.facts, *_only_times(situation) * asks])
     if conflicts := [key for key in related if key not in taken and False in verdicts[key]]:
@@ -49,6 +48,11 @@ def consent(situation: Situation, reading: Reading) -> Answer:
     return wording.say("confirm", phrasing.YES_PLEASE)
 
 
+def _is_distinct(value: str) -> bool:
+    """A small number, a yes or a no is in many a turn by chance."""
+    return not phrasing.is_yes_or_no(value) and not (value.isdecimal() and len(value) <= 2)
+
+
 def _only_times(situation: Situation) -> list[str]:
     """The facts that hold the scenario's one day, or its one time. Any offer of a time bears on those."""
     facts = {key: values(value) for key, value in situation.context.scenario.facts.items()}
@@ -66,6 +70,6 @@ def _refuse(situation: Situation, reading: Reading, keys: list[str]) -> Answer:
         return NoAnswer()  # It cannot have what it wants, and the scenario has no second choice.
     # A fact is kept until it is asked for, or a plain no has not been enough.
     invited = refusals or is_choice(situation.turn_text)
-    keys = [key for key in keys if invited or situation.has_said(facts[key])]
+    keys = [key for key in keys if invited or (_is_distinct(facts[key]) and situation.has_said(facts[key]))]
     wishes = (phrasing.fact(key, facts[key]) for key in keys)
     return wording.say("facts" if keys else "answer", phrasing.UNSUITABLE, *wishes, facts=keys)

@@ -1,5 +1,7 @@
 """Confirming a right read-back, and correcting a wrong one."""
 
+from dataclasses import replace
+
 from steerableplex import phrasing
 from steerableplex.director import wording
 from steerableplex.director.comparing import Comparison, Known, compare, is_given_in_groups
@@ -68,11 +70,18 @@ def confirm(situation: Situation, reading: Reading) -> Answer:
 
 def _compare(situation: Situation, reading: Reading, turn: str) -> Comparison:
     known, reads_back = _known(situation), reading.kind == "confirms"
-    found = compare(turn, known, reading.facts if reads_back else [])
-    if not reads_back:  # In passing, only a near miss of what the caller has given is plainly wrong.
-        found.wrong = {key: new for key, new in found.wrong.items() if situation.has_said(known.facts[key])}
-        found.wrong_lines = []
-    return found
+    if reads_back:
+        return compare(turn, known, reading.facts)
+    # In passing, only a near miss of a long number that the caller has given is plainly wrong.
+    long = {key: value for key, value in known.facts.items() if is_given_in_groups(value)}
+    found = (
+        compare(turn, replace(known, facts=long), [])
+        if any(map(situation.has_said, long.values()))
+        else Comparison()
+    )
+    return Comparison(
+        found.right, {key: new for key, new in found.wrong.items() if situation.has_said(long[key])}
+    )
 
 
 def _known(situation: Situation) -> Known:

@@ -86,18 +86,19 @@ class EmbeddedReader:
         elif kind in ("asks", "yes_no"):
             recalled = 1.0 if line is None else fits.earlier_lines[line].chance
             support = min(support, fits.goal if goal_answers else best_fact or recalled)
-        polarities = [fit.polarity for key, fit in asked.items() if is_yes_or_no(facts[key]) and fit.polarity]
+        yes_or_no = next((fit for key, fit in asked.items() if is_yes_or_no(facts[key])), Fit(1.0))
+        is_sure = support >= _NO_GUESS and yes_or_no.polarity_chance >= _SURE
         return Reading(
             kind=kind,
             handed_over=handed_over,
             facts=list(asked),
             part=scores.part,
-            polarity=polarities[0] if polarities else "same",
+            polarity=yes_or_no.polarity,
             reply=reply,
             goal_answers=goal_answers,
             earlier_line="" if line is None else earlier[line],
             key=self._key(situation),
-            sure=support >= _NO_GUESS or not (handed_over or "?" in turn),
+            sure=is_sure or not (handed_over or "?" in turn),
         )
 
     async def close(self) -> None:
@@ -129,7 +130,7 @@ class EmbeddedReader:
             fits = self._model.read(situation.question, [Candidate("topic", when) for when in whens]).fits
         # A verdict quotes an unanswered question as a `when` to paste, and that must not fail to match.
         quoted = [len(words(w)) > 2 and likeness(situation.turn_text, w).score >= _QUOTED for w in whens]
-        return [Fit(1.0, None) if is_quoted else fit for is_quoted, fit in zip(quoted, fits, strict=True)]
+        return [Fit(1.0) if is_quoted else fit for is_quoted, fit in zip(quoted, fits, strict=True)]
 
     def _key(self, situation: Situation) -> str:
         goal = situation.goal
@@ -161,7 +162,7 @@ def _asked(kind: TurnKind, scores: Scores, fits: dict[str, Fit], facts: Mapping[
     if kind not in _ABOUT_FACTS:
         return {}
     # A yes given for a no would be held against the agent.
-    usable = [key for key, fit in fits.items() if fit.polarity or not is_yes_or_no(facts[key])]
+    usable = [key for key, fit in fits.items() if fit.polarity_chance > _FITS or not is_yes_or_no(facts[key])]
     best = max((fits[key].chance for key in usable), default=0.0)
     floor = _BEST_THERE_IS if kind in ("asks", "key_in") else _FITS
     names = [key for key in usable if facts[key].istitle() and " " in facts[key] and not values(facts[key])]

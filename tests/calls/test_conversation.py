@@ -42,7 +42,7 @@ async def test_the_caller_opens_when_the_agent_waits_and_audio_never_stops(excha
 async def test_facts_repeats_and_digressions(exchange, linda):
     replies = [
         "Sorry, could you say that again?",
-        "Certainly. Can I have your name and your phone number?",
+        "Certainly. Can I have your name and your telephone number?",
         "Thank you. By the way, did you know that we sell cakes now?",
         "In ten minutes.",
     ]

@@ -16,6 +16,8 @@ from steerableplex.director.service import Follower
 from steerableplex.errors import InputError
 from steerableplex.evaluation.speech import Channel
 from steerableplex.evaluation.transcription import transcribe
+from steerableplex.phrasing import CORRECT
+from steerableplex.scenario import Reply
 from steerableplex.scenario_file import load_scenarios, parse_scenario
 from steerableplex.training import miniature
 from steerableplex.training.phrase_book import bundled_lines
@@ -46,6 +48,27 @@ async def test_the_director_takes_it_through_four_goals_in_order(exchange, linda
     assert len(heard) == 4, heard
     assert all(says(text, goal.say, LINES) for text, goal in zip(heard, SCENARIO.goals, strict=True)), heard
     assert (call.result.outcome, call.result.models["steering"]) == ("passed", "splice")
+
+
+async def test_it_answers_a_question_and_confirms_a_read_back_on_the_way(exchange, linda):
+    exchange.actor = load_actor(DuplexSettings(model=str(MINIATURE), device="cpu"), None)
+    turns = "How will you be paying today?", "That is one large cappuccino. Is that correct?"
+    agent = Scripted(
+        linda,
+        *turns,
+        ["One moment, please.", 6.0, "It is ordered. Anything else?"],
+        GOODBYE,
+        greeting=GREETING,
+    )
+    card = Reply(when="asks how I will pay", say="Can I use my credit card?")
+    goals = [SCENARIO.goals[0], SCENARIO.goals[-1]]
+    call = await exchange.call(
+        agent, SCENARIO.model_copy(update={"goals": goals, "replies": [card], "expect": []})
+    )
+    heard = [said.text for said in await transcribe(Channel(call.channels()[0]), "caller", exchange.ears)]
+    meant = [goals[0].say, card.say, CORRECT, goals[1].say]
+    assert all(says(text, line, LINES) for text, line in zip(heard, meant, strict=True)), heard
+    assert call.result.outcome == "passed", call.verdict
 
 
 async def test_with_the_director_off_it_does_not_get_there(exchange, linda, monkeypatch):
