@@ -58,7 +58,7 @@ def is_yes_or_no(value: str) -> bool:
 
 
 def fact(key: str, value: str) -> str:
-    name = label(key).split()
+    name = re.sub(r"^(my|the) ", "", label(key)).split()
     if value.isalpha() and value.isupper() and len(value) > 1:  # A code, which a voice would read as a word.
         value = "-".join(value)
     value = value.rstrip(".")
@@ -90,6 +90,12 @@ def spelled(value: str, as_in: bool = False) -> str:
         else:
             groups.append("-".join(piece))
     return f"That's {', '.join(groups + [f'at {domain}'] * bool(at))}."
+
+
+def usual_questions(scenario: Scenario) -> str:
+    """What an agent is likely to say, to prime an STT with."""
+    wanted = ", ".join(label(key) for key, value in scenario.facts.items() if not is_yes_or_no(value))
+    return f"Hello, how can I help you? Sure. Who is calling? What is your {wanted or 'name'}?"
 
 
 def lines_of(scenario: Scenario) -> list[str]:

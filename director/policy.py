@@ -58,6 +58,19 @@ def decide(situation: Situation, reading: Reading) -> Action | ListenAgain:
     return when_due(situation, reading, _owning_doubt(situation, reading, move))
 
 
+def needs_second_look(situation: Situation, reading: Reading, action: Action) -> bool:
+    """Whether a slip of STT may be why the caller is lost, or is about to say goodbye unprompted."""
+    if not isinstance(action, Direction) or not (reading.handed_over or situation.agent_is_quiet):
+        return False
+    leaves = action.goal is not None and situation.goal_kind == "farewell"
+    unprompted = leaves and reading.kind not in ("anything_else", "goodbye")
+    return bool(situation.turn) and (is_doubtful(action) or unprompted)
+
+
+def is_doubtful(action: Action) -> bool:
+    return isinstance(action, Direction) and bool(action.unanswered or action.guessed_at)
+
+
 def _owning_doubt(situation: Situation, reading: Reading, move: Direction) -> Direction:
     """An answer that may be to another question goes on record as a guess, which cannot fail the agent."""
     keeps_missing = bool(move.facts) and recovery.times_given(situation, move) > 1

@@ -35,7 +35,8 @@ class Reading(Value):
 
     def asks(self, situation: Situation) -> bool:
         """Whether the turn holds a question, at its end or before."""
-        return self.handed_over or "?" in situation.turn_text
+        is_request = self.kind in ("asks", "spell", "key_in", "yes_no")  # STT often drops the question mark.
+        return self.handed_over or "?" in situation.turn_text or (is_request and self.sure)
 
 
 class Reader(Protocol):

@@ -4,13 +4,14 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import httpx2
 
+from steerableplex import phrasing
 from steerableplex.director.client import CallOver, Refused, Server
 from steerableplex.director.moves import Action, ListenAgain
-from steerableplex.director.policy import before_reading, decide
+from steerableplex.director.policy import before_reading, decide, is_doubtful, needs_second_look
 from steerableplex.director.reading import Reader, Reading
 from steerableplex.director.situation import Situation
 from steerableplex.director.unscripted import take_turns
@@ -84,7 +85,7 @@ class Follower:
     def __init__(self, server: Server, director: Director, call_id: str) -> None:
         self._server, self._call_id = server, call_id
         self._reader, self._unscripted = director.reader, director.unscripted
-        self._heard_again: tuple[Replay, str] | None = None
+        self._heard_again: dict[Replay, str] = {}
         self._failed_at_s: list[float] = []
 
     async def run(self) -> None:
@@ -143,20 +144,34 @@ class Follower:
         if goal and not goal.exact and situation.is_evidence(reading.evidence):
             situation = await self._mark_done(situation, reading.evidence)
             reading = await self._reader.read(situation) if situation.turn else Reading()
-        action = before_reading(situation) or decide(situation, reading)
-        while isinstance(action, ListenAgain):
-            again = await self._listen_again(situation, action.expected)
-            action = decide(situation, reading.model_copy(update={"heard_again": again}))
+        action = before_reading(situation) or await self._decide(situation, reading)
+        if needs_second_look(situation, reading, action):
+            usual = phrasing.usual_questions(situation.context.scenario)
+            other = replace(situation, heard_as=await self._listen_again(situation, usual))
+            other_reading = await self._reader.read(other)
+            other_action = await self._decide(other, other_reading)
+            answers = isinstance(other_action, Direction) and other_action.goal is None
+            if not is_doubtful(other_action) and (is_doubtful(action) or answers):
+                situation, reading, action = other, other_reading, other_action
         await self._record(situation, reading, action)
         await self._act(situation, action)
 
+    async def _decide(self, situation: Situation, reading: Reading) -> Action:
+        action = decide(situation, reading)
+        while isinstance(action, ListenAgain):
+            again = await self._listen_again(situation, action.expected)
+            action = decide(situation, reading.model_copy(update={"heard_again": again}))
+        return action
+
     async def _listen_again(self, situation: Situation, expected: str) -> str:
-        replay = Replay(
-            start_s=situation.turn[0].start_s, end_s=situation.turn[-1].end_s, expected=expected[:300]
-        )
-        if not self._heard_again or self._heard_again[0] != replay:
-            self._heard_again = replay, await self._server.transcribe(self._call_id, replay)
-        return self._heard_again[1]
+        turn = situation.turn
+        replay = Replay(start_s=turn[0].start_s, end_s=turn[-1].end_s, expected=expected[:300])
+        if replay not in self._heard_again:
+            self._heard_again = {
+                old: text for old, text in self._heard_again.items() if old.end_s == replay.end_s
+            }
+            self._heard_again[replay] = await self._server.transcribe(self._call_id, replay)
+        return self._heard_again[replay]
 
     async def _record(self, situation: Situation, reading: Reading, action: Action) -> None:
         if not (turn := situation.turn):

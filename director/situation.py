@@ -19,6 +19,7 @@ LONGEST_PAUSE_S = 4.0
 _SAME_LINE = 0.85
 _SHORTEST_QUOTE_WORDS = 3
 _SHORTEST_QUESTION_WORDS = 4
+_PAUSE_MARGIN_S = 0.6
 _BACKCHANNEL_S = 0.7
 _REACTION_S = 1.2
 """Speech that starts this soon after the caller's is no answer to it."""
@@ -33,6 +34,8 @@ def kind_of(line: str) -> LineKind:
 @dataclass(frozen=True)
 class Situation:
     context: Context
+    heard_as: str = ""
+    """Another transcript of the turn, to take in place of the call's own."""
 
     @property
     def goal_index(self) -> int:
@@ -74,7 +77,7 @@ class Situation:
 
     @cached_property
     def turn_text(self) -> str:
-        return text_of(self.turn)
+        return self.heard_as or text_of(self.turn)
 
     @cached_property
     def reply_text(self) -> str:
@@ -108,11 +111,13 @@ class Situation:
         return " ".join(said[max(0, end - 1 - bare) : end])[-MAX_LINE_CHARACTERS:]
 
     @cached_property
-    def longest_pause_s(self) -> float:
-        """That the agent has made within a turn."""
+    def turn_ends_after_s(self) -> float:
+        """A little longer than any pause that the agent has made within a turn."""
         pairs = pairwise(said for said in self.context.dialogue if said.text and not said.cut_off)
         pauses = [_pause_s(one, other) for one, other in pairs if one.speaker == other.speaker == "agent"]
-        return max((pause_s for pause_s in pauses if pause_s <= LONGEST_PAUSE_S), default=0.0)
+        return (
+            max((pause_s for pause_s in pauses if pause_s <= LONGEST_PAUSE_S), default=0.0) + _PAUSE_MARGIN_S
+        )
 
     @cached_property
     def spoken(self) -> list[tuple[Utterance, Instructed]]:

@@ -26,7 +26,7 @@ _CUT_AT_A_PAUSE_S = 10.0
 _CUT_ANYWHERE_S = 14.0
 _MARGIN = ASR_RATE // 4
 _KEPT_FRAMES = 32_000 // FRAME_MS
-_LONGEST_CLIP_S = 29.0
+_LONGEST_CLIP_S = 28.0
 _SOUND_EFFECT = re.compile(r"\[[^]]*]|\([^)\d]*\)|\*[^*]*\*|[♪♫]")
 """How STT writes music and noises."""
 
@@ -99,7 +99,9 @@ class Listener:
         start, end = (round(at_s * ASR_RATE) for at_s in (max(start_s, end_s - _LONGEST_CLIP_S), end_s))
         if not self._heard - len(self._frames) * _FRAME < end <= self._heard or start >= end:
             return ""
-        return await self._recogniser.transcribe(self._audio(start - _MARGIN, end + _MARGIN), expected)
+        return await self._recogniser.transcribe(
+            self._audio(start - 2 * _MARGIN, end + 2 * _MARGIN), expected
+        )
 
     def _judge(self, voiced: bool) -> _Stretch | None:
         """Take one window's verdict, and return the stretch that it opens."""

@@ -79,7 +79,8 @@ class Splice:
             self._take_back_unless(order)
             self._due.append(order)
         self._keep(order)
-        order.barge_in, order.waited = barge_in, 0
+        # A line that was held back has had its silence, and a model that has sat through one may not start.
+        order.barge_in, order.waited = barge_in, 0 if order.may_go_early else _PATIENCE_FRAMES - _PAUSE_FRAMES
 
     def withdraw(self, instruction: Instruction) -> None:
         order = self._orders.pop(instruction.id, None)

@@ -48,6 +48,8 @@ def admit(situation: Situation, reading: Reading) -> Action:
         return keypad.entry_missing(situation)
     if situation.goal_kind == "changes":
         return when_due(situation, reading, wording.goal(situation))
+    if not situation.goal and not reading.handed_over:
+        return waiting.finish(situation, waiting.UNSURE_QUIET_S)
     is_menu = reading.kind == "menu"
     question = situation.turn_text[-MAX_LINE_CHARACTERS:] if is_menu else situation.question
     if not situation.spoken and situation.goal_kind == "request" and not is_menu:

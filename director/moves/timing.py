@@ -9,8 +9,6 @@ STATEMENT_S = 2.5
 BEFORE_GOODBYE_S = 5.0
 """Longer, as a goodbye cannot be taken back."""
 
-_PAUSE_MARGIN_S = 0.6
-
 
 def after(direction: Direction, seconds: float) -> Direction:
     """Once the agent has been silent for this long."""
@@ -19,11 +17,16 @@ def after(direction: Direction, seconds: float) -> Direction:
 
 def when_due(situation: Situation, reading: Reading, direction: Direction, least_s: float = 0.0) -> Direction:
     """At once after a question. After anything else, once the agent has paused for longer than it does."""
-    if reading.handed_over or reading.kind == "goodbye":
-        return after(direction, least_s)
-    closes = direction.goal is not None and situation.goal_kind == "farewell"
+    if reading.handed_over:
+        # Without a question mark it may have more to say, if it is one to pause.
+        pauses_s = situation.turn_ends_after_s
+        may_go_on = (
+            not situation.turn_text.endswith("?") and pauses_s > situation.context.scenario.patience_seconds
+        )
+        return after(direction, max(least_s, pauses_s * may_go_on))
+    closes = direction.goal is not None and situation.goal_kind == "farewell" and reading.kind != "goodbye"
     usual_s = BEFORE_GOODBYE_S if closes else STATEMENT_S
-    return after(direction, max(usual_s, situation.longest_pause_s + _PAUSE_MARGIN_S))
+    return after(direction, max(usual_s, situation.turn_ends_after_s))
 
 
 def on_cue(situation: Situation, direction: Direction) -> Direction:

@@ -77,7 +77,8 @@ def without_reply(situation: Situation) -> Direction | End | None:
 
 def finish(situation: Situation, quiet_s: float) -> End | None:
     context = situation.context
-    quiet_s = max(quiet_s, context.scenario.patience_seconds) + 2 * context.scenario.line.delay_ms / 1000
+    quiet_s = max(quiet_s, context.scenario.patience_seconds, situation.turn_ends_after_s)
+    quiet_s += 2 * context.scenario.line.delay_ms / 1000
     if context.silent_s < quiet_s or not situation.agent_is_quiet:
         return None
     return End(

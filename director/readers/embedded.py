@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from steerableplex.director.menu import entries
 from steerableplex.director.reading import Reading
@@ -16,7 +17,7 @@ from steerableplex.inference.dialogue_model import (
     fact_text,
 )
 from steerableplex.phrasing import is_yes_or_no, label
-from steerableplex.values import values
+from steerableplex.values import Date, Time, values
 from steerableplex.words import contains, likeness, words
 
 _FITS = 0.5
@@ -30,10 +31,13 @@ _BARELY = 0.05
 _MARGIN = 0.15
 _MAY_BE_A_HOLD = 0.35
 """To wait in vain costs only time, and to leave a hold costs the call."""
+_MAY_ASK = 0.2
 _QUOTED = 0.92
 _RECALLED_LINES = 8
+_TIME_WORDS = {"day": Date, "date": Date, "time": Time}
 
-_REQUESTS: tuple[TurnKind, ...] = ("asks", "spell", "key_in", "yes_no", "offers")
+_WANT_DETAILS: tuple[TurnKind, ...] = ("asks", "spell", "key_in", "yes_no")
+_REQUESTS: tuple[TurnKind, ...] = (*_WANT_DETAILS, "offers")
 _ABOUT_FACTS: tuple[TurnKind, ...] = (*_REQUESTS, "confirms", "proceeds", "extra")
 _STATEMENTS: tuple[TurnKind, ...] = ("informs", "greets")
 _HOLDS: tuple[TurnKind, ...] = ("hold", "transfer")
@@ -71,7 +75,17 @@ class EmbeddedReader:
         facts, earlier = situation.context.scenario.facts, situation.own_lines[-_RECALLED_LINES:]
         scores, fits = self._score(situation, earlier)
         kind, handed_over = _kind(scores, turn)
+        may_ask = sum(scores.kinds[each] for each in _WANT_DETAILS) >= _MAY_ASK
+        ungiven = (fit for key, fit in fits.facts.items() if not situation.has_said(facts[key]))
+        if kind == "informs" and may_ask and any(fit.chance >= _FITS for fit in ungiven):
+            kind = "asks"  # A clipped question whose mark the STT dropped.
         asked = _asked(kind, scores, fits.facts, facts)
+        if (
+            kind in ("asks", "confirms", "repeat")
+            and (again := _time_again(situation, fits.facts))
+            and not (kind == "asks" and asked)
+        ):
+            kind, asked = "asks", again
         best_fact = max((fit.chance for fit in asked.values()), default=0.0)
         # The scenario's order of answers holds unless a later one fits clearly better.
         least = max(_FITS, best_fact - _MARGIN)
@@ -98,7 +112,7 @@ class EmbeddedReader:
             goal_answers=goal_answers,
             earlier_line="" if line is None else earlier[line],
             key=self._key(situation),
-            sure=is_sure or not (handed_over or "?" in turn),
+            sure=is_sure if handed_over or "?" in turn or kind in _WANT_DETAILS else not may_ask,
         )
 
     async def close(self) -> None:
@@ -150,7 +164,21 @@ def _kind(scores: Scores, turn: str) -> tuple[TurnKind, bool]:
     if "?" not in turn and sum(scores.kinds[kind] for kind in _HOLDS) >= _MAY_BE_A_HOLD:
         kinds = list(_HOLDS)
     kind = max(kinds, key=lambda kind: scores.kinds[kind])
-    return kind, handed_over and (has_mark or kind not in (*_STATEMENTS, *_HOLDS))
+    return kind, handed_over and (has_mark or kind not in (*_STATEMENTS, *_HOLDS, "repeat"))
+
+
+def _time_again(situation: Situation, fits: dict[str, Fit]) -> dict[str, Fit]:
+    """A bare "what day?" or "which time?" is about the one that the caller has given."""
+    kinds = {
+        _TIME_WORDS.get(word)
+        for before, word in pairwise(words(situation.question))
+        if before in ("what", "which")
+    }
+    facts = situation.context.scenario.facts
+    given = [
+        k for k, value in facts.items() if kinds & set(map(type, values(value))) and situation.has_said(value)
+    ]
+    return {given[0]: fits[given[0]]} if len(given) == 1 and not values(situation.question) else {}
 
 
 def _best(fits: Sequence[Fit], least: float) -> int | None:

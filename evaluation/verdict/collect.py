@@ -61,7 +61,7 @@ def _is_proof(call: Evidence, kind: CheckKind, on_time: bool) -> bool:
 
 
 def _remarks(call: Evidence) -> Iterator[Finding]:
-    yield found.Completed(call.end_s, len(call.audit.goals), len(call.checks))
+    yield found.Completed(call.end_s, len(call.audit.ends_s), len(call.checks))
     corrected, repeated = len(corrections(call.log)), len(repeats(call.log))
     if corrected or repeated:
         yield found.Helped(call.end_s, corrected, repeated)

@@ -69,7 +69,9 @@ def _dropped(call: Evidence, detail: str) -> Iterator[Finding]:
 
 
 def _hung_up(call: Evidence) -> Iterator[Finding]:
-    if not call.audit.complete:
+    if call.agent_said_goodbye_first:
+        yield found.AgentClosed(call.end_s)
+    elif not call.audit.complete:
         done, goals = len(call.audit.ends_s), len(call.audit.goals)
         yield dead_air(call) or found.HungUpEarly(call.end_s, done, goals, _doubted_protocol(call))
     elif call.owed_an_answer:

@@ -9,7 +9,7 @@ from steerableplex.evaluation.timeline import Timeline
 from steerableplex.events import Cause
 from steerableplex.inference.dialogue_model import dialogue_model
 from steerableplex.log import CallLog
-from steerableplex.turns import last_whole_line, reply_to
+from steerableplex.turns import last_whole_line, reply_to, text_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +37,17 @@ class Evidence:
         if not self.audit.goals or not line or reply_to(line, dialogue):
             return False
         return dialogue_model().line_kind(line.text) != "farewell"
+
+    @property
+    def agent_said_goodbye_first(self) -> bool:
+        """It closed the call when the caller had nothing left to say but its own goodbye."""
+        goals, dialogue = self.log.start.scenario.goals, self.log.dialogue
+        reply = text_of(reply_to(last_whole_line(dialogue), dialogue))
+        if not (self.cause == "hung_up" and reply and 0 < len(self.audit.ends_s) == len(goals) - 1):
+            return False
+        model = dialogue_model()
+        is_goodbye = model.read(reply).kinds["goodbye"] > 0.5
+        return is_goodbye and model.line_kind(goals[-1].say or goals[-1].do) == "farewell"
 
     @property
     def ended_in_hold(self) -> bool:

@@ -270,3 +270,7 @@ class Helped(Remark):
 @dataclass(frozen=True)
 class DroppedAtEnd(Remark):
     detail: str
+
+
+class AgentClosed(Remark):
+    """It said goodbye and hung up before the caller's last goal, which was a goodbye."""

@@ -30,7 +30,7 @@ def test_the_calls_below_hold_every_habit():
     assert {"short-hold"}.union(*TOGETHER) == set(get_args(Habit))
 
 
-@pytest.mark.parametrize(("wording", "habits"), enumerate(TOGETHER))
+@pytest.mark.parametrize(("wording", "habits"), list(enumerate(TOGETHER)))
 async def test_a_correct_clinic_passes_whatever_its_habits(call_clinic, wording, habits):
     held = await call_clinic(ClinicConfig(set(habits), wording))
     assert held.result.outcome == "passed", (held.verdict, held.lines)

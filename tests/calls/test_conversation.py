@@ -84,6 +84,24 @@ async def test_the_caller_waits_for_the_agent_to_finish_before_it_hangs_up(excha
     assert call.result.outcome == "passed", call.verdict
 
 
+async def test_a_turn_that_our_stt_garbled_is_heard_again_before_the_caller_gives_up(exchange, linda, ears):
+    hear = ears.first.transcribe
+
+    class Slipping:
+        name = "slipping"
+
+        async def transcribe(self, speech, expected=""):
+            text = await hear(speech, expected)
+            return text if expected else text.replace("your name", "your lane")
+
+    ears.first = Slipping()
+    agent = Scripted(linda, "What is your name?", SURE, greeting=GREETING)
+    call = await exchange.call(agent, scenario(ORDER, facts={"name": "Laura Wilson"}))
+    assert "What is your lane?" in [said.text for said in call.log.dialogue]
+    assert call.lines == [ORDER, "My name is Laura Wilson."]
+    assert not any(cue.guessed_at for cue in call.log.instructions.values())
+
+
 async def test_a_question_that_the_agent_talked_past_is_not_answered(exchange, linda):
     reply = ["Could you say that again?", 0.4, "Never mind. I have it now. Your order is confirmed."]
     call = await exchange.call(Scripted(linda, reply), scenario(ORDER))

@@ -19,7 +19,7 @@ from steerableplex.server import steering
 from steerableplex.server.dialling import Target
 from steerableplex.server.protocols.codec import Codec
 from steerableplex.speech import Direction
-from tests.agents import GREETING, HANG_UP, LONG, SURE, Scripted
+from tests.agents import GOODBYE, GREETING, HANG_UP, LONG, SURE, Scripted
 from tests.exchange import BYE, ORDER, WHEN, scenario
 from tests.programs import free_port
 
@@ -76,6 +76,14 @@ async def test_an_agent_that_hangs_up_early(exchange, linda):
     call = await exchange.call(Scripted(linda, [SURE, HANG_UP]), scenario(ORDER, WHEN))
     expect(call, "failed: The agent hung up early, after 1 of 2 goals.")
     assert call.lines == [ORDER]
+
+
+@pytest.mark.parametrize(
+    ("last_words", "verdict"),
+    [([SURE, GOODBYE], "passed: The caller did its 1 goals"), ([SURE], "failed: The agent hung up early")],
+)
+async def test_an_agent_may_say_goodbye_before_the_caller_does(exchange, linda, last_words, verdict):
+    expect(await exchange.call(Scripted(linda, [*last_words, HANG_UP]), scenario(ORDER, BYE)), verdict)
 
 
 async def test_an_agent_that_hangs_up_on_the_last_request(exchange, linda):

@@ -40,6 +40,13 @@ async def test_it_answers_what_was_asked(turn, line):
     assert (made and made.say) == line
 
 
+async def test_a_bare_question_about_the_day_gets_the_one_that_was_given():
+    given = await move(EmbeddedReader(), after("When would suit you?"))
+    assert (
+        await move(EmbeddedReader(), after("When would suit you?", given, "Wait, what day?"))
+    ).say == given.say
+
+
 async def test_an_agents_own_name_is_no_request_for_ours():
     made = await move(EmbeddedReader(), situation("Hi, my name is Ava, how can I help you?", done=0))
     assert made.say == BOOK
