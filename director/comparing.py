@@ -17,7 +17,8 @@ _SAME_NAME = 0.72
 _NEAR_NAME = 0.6
 _NEAR_CODE = 60
 _LONGEST_OPTION_WORDS = 6
-_TELLING_LETTERS = 4
+_STEM_LETTERS = 4
+_POLITE = {"woul", "like", "plea", "want", "need", "have", "that", "this", "with", "coul", "will", "than"}
 _AS_IN = re.compile(r"\b(\w),? (?:as in|for|like) \w+", re.IGNORECASE)
 _PROPER_NOUN = re.compile(r"(?<=[\w,:] )[A-Z][a-z]{2,}")
 _BETWEEN_OPTIONS = re.compile(r"\b(?:or|and)\b|(?<![apmAPM])[.;?]\s")
@@ -200,10 +201,15 @@ def _same_subject(line: str, ours: Quantity, turn: str, theirs: Quantity) -> boo
     """A turn holds numbers of all kinds, so two are of one thing only if the same word is beside them."""
     if isinstance(ours, Number) and isinstance(theirs, Number):
         return _mistaken(ours, theirs, False) or bool(_beside(line, ours) & _beside(turn, theirs))
-    stems = [
-        {w[:_TELLING_LETTERS] for w in words(text) if len(w) >= _TELLING_LETTERS} for text in (line, turn)
-    ]
-    return kind_of(line) != "request" or bool(stems[0] & stems[1])
+    return kind_of(line) != "request" or share_a_word(line, turn)
+
+
+def share_a_word(one: str, other: str) -> bool:
+    """One that tells: "reserve" and "reservation" are the same, and "like" does not count."""
+    ours, theirs = (
+        {word[:_STEM_LETTERS] for word in words(text) if len(word) >= _STEM_LETTERS} for text in (one, other)
+    )
+    return bool((ours & theirs) - _POLITE)
 
 
 def _beside(text: str, number: Number) -> set[tuple[int, str]]:

@@ -59,12 +59,14 @@ def decide(situation: Situation, reading: Reading) -> Action | ListenAgain:
 
 
 def needs_second_look(situation: Situation, reading: Reading, action: Action) -> bool:
-    """Whether a slip of STT may be why the caller is lost, or is about to say goodbye unprompted."""
+    """Whether a slip of STT may be why the caller is lost, starts over, or says goodbye unprompted."""
     if not isinstance(action, Direction) or not (reading.handed_over or situation.agent_is_quiet):
         return False
     leaves = action.goal is not None and situation.goal_kind == "farewell"
-    unprompted = leaves and reading.kind not in ("anything_else", "goodbye")
-    return bool(situation.turn) and (is_doubtful(action) or unprompted)
+    starts_over = action.purpose == "repeat" and reading.kind == "opens" and not situation.was_transferred
+    return bool(situation.turn) and (
+        is_doubtful(action) or starts_over or (leaves and reading.kind != "anything_else")
+    )
 
 
 def is_doubtful(action: Action) -> bool:

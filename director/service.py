@@ -150,8 +150,8 @@ class Follower:
             other = replace(situation, heard_as=await self._listen_again(situation, usual))
             other_reading = await self._reader.read(other)
             other_action = await self._decide(other, other_reading)
-            answers = isinstance(other_action, Direction) and other_action.goal is None
-            if not is_doubtful(other_action) and (is_doubtful(action) or answers):
+            answers = isinstance(other_action, Direction) and other_action.purpose not in ("goal", "repeat")
+            if (is_doubtful(action) or answers) and not (is_doubtful(other_action) and is_doubtful(action)):
                 situation, reading, action = other, other_reading, other_action
         await self._record(situation, reading, action)
         await self._act(situation, action)

@@ -1,5 +1,6 @@
 """A call's context, read the way that a director needs it. Nothing is remembered between polls."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, takewhile
@@ -11,6 +12,7 @@ from steerableplex.internal import Context
 from steerableplex.scenario import Goal
 from steerableplex.speech import MAX_LINE_CHARACTERS, Direction, Utterance
 from steerableplex.turns import caller_lines, last_whole_line, reply_to, text_of
+from steerableplex.values import values
 from steerableplex.words import contains, likeness, numbers, sentences, words
 
 LONGEST_PAUSE_S = 4.0
@@ -20,6 +22,7 @@ _SAME_LINE = 0.85
 _SHORTEST_QUOTE_WORDS = 3
 _SHORTEST_QUESTION_WORDS = 4
 _PAUSE_MARGIN_S = 0.6
+_INTERROGATIVE = re.compile(r"(?<=, )(would|do|does|did|is|are|will|shall|should|can|could|which|what)\b")
 _BACKCHANNEL_S = 0.7
 _REACTION_S = 1.2
 """Speech that starts this soon after the caller's is no answer to it."""
@@ -109,6 +112,18 @@ class Situation:
         end = max((at for at, sentence in enumerate(said, 1) if sentence.endswith("?")), default=len(said))
         bare = bool(said) and len(said[end - 1].split()) < _SHORTEST_QUESTION_WORDS
         return " ".join(said[max(0, end - 1 - bare) : end])[-MAX_LINE_CHARACTERS:]
+
+    @cached_property
+    def options(self) -> str:
+        """Where the turn lists its choices. A question that holds them all may follow an echo of anything."""
+        asked = sentences(self.question)[-1:]
+        if not asked or not (choice := re.search(r"\bor\b", asked[0])):
+            return self.turn_text
+        start = _INTERROGATIVE.search(asked[0], 0, choice.start())
+        own = asked[0][start.start() if start else 0 :]
+        # "I have 10 on Monday. Does that suit, or shall I look again?"
+        points_back = {"that", "those", "either", "one"} & set(own.split()) and values(self.turn_text)
+        return self.turn_text if points_back else own
 
     @cached_property
     def turn_ends_after_s(self) -> float:

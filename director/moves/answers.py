@@ -2,7 +2,7 @@
 
 from steerableplex import phrasing
 from steerableplex.director import wording
-from steerableplex.director.comparing import offered
+from steerableplex.director.comparing import offered, share_a_word
 from steerableplex.director.moves import Answer, NoAnswer, facts, keypad, offers, read_backs
 from steerableplex.director.reading import Reading
 from steerableplex.director.situation import Situation
@@ -23,6 +23,9 @@ def answer(situation: Situation, reading: Reading) -> Answer:
 
 
 def _from_scenario(situation: Situation, reading: Reading) -> Answer:
+    has_yes_or_no = any(phrasing.is_yes_or_no(situation.context.scenario.facts[key]) for key in reading.facts)
+    if reading.kind == "yes_no" and "or" in words(situation.question) and not has_yes_or_no:
+        reading = reading.model_copy(update={"kind": "offers"})
     if reading.kind == "yes_no" and read_backs.names_a_value(situation, reading):
         reading = reading.model_copy(update={"kind": "confirms"})
     if correction := read_backs.correct(situation, reading):
@@ -61,8 +64,14 @@ def _goal_answers(situation: Situation, reading: Reading) -> bool:
     says_yes = words(goal.say or "")[:1] == ["yes"]  # Even if it goes on to say goodbye.
     if reading.kind in _TAKES_YES_OR_NO and (says_yes or kind in ("agrees", "declines")):
         return len(asked) == len(reading.facts)
+    if (
+        reading.kind in ("proceeds", "extra")
+        and not situation.own_lines
+        and share_a_word(goal.say or goal.do, situation.question)
+    ):
+        return kind == "request"  # The greeting has guessed the caller's business.
     if reading.kind in ("confirms", "proceeds"):
         return kind == "changes"  # Once the caller has agreed, it is too late for that.
     holds_facts = bool(asked) and all(contains(goal.say or goal.do, value) for value in asked)
-    is_offered = reading.kind == "offers" and bool(goal.say and offered(situation.turn_text, goal.say))
+    is_offered = reading.kind == "offers" and bool(goal.say and offered(situation.options, goal.say))
     return kind != "farewell" and (reading.goal_answers or holds_facts or is_offered)

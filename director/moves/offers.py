@@ -13,7 +13,7 @@ _MOST_REFUSALS = 2
 
 
 def choose(situation: Situation, reading: Reading) -> Answer:
-    facts, turn, asks = situation.context.scenario.facts, situation.turn_text, reading.asks(situation)
+    facts, turn, asks = situation.context.scenario.facts, situation.options, reading.asks(situation)
     if any(phrasing.is_yes_or_no(facts[key]) for key in reading.facts):
         return give(situation, reading)
     hearings = [turn, *filter(None, [reading.heard_again])]

@@ -86,6 +86,8 @@ class EmbeddedReader:
             and not (kind == "asks" and asked)
         ):
             kind, asked = "asks", again
+        if kind == "asks" and max([fits.goal, *(fit.chance for fit in fits.replies)]) < _FITS:
+            asked = _by_label(situation, fits.facts, asked) or asked
         best_fact = max((fit.chance for fit in asked.values()), default=0.0)
         # The scenario's order of answers holds unless a later one fits clearly better.
         least = max(_FITS, best_fact - _MARGIN)
@@ -165,6 +167,16 @@ def _kind(scores: Scores, turn: str) -> tuple[TurnKind, bool]:
         kinds = list(_HOLDS)
     kind = max(kinds, key=lambda kind: scores.kinds[kind])
     return kind, handed_over and (has_mark or kind not in (*_STATEMENTS, *_HOLDS, "repeat"))
+
+
+def _by_label(situation: Situation, fits: dict[str, Fit], asked: dict[str, Fit]) -> dict[str, Fit]:
+    """A fact that the question names outright, if the model has none or only what has just been refused."""
+    named = [key for key in fits if contains(situation.question, label(key))]
+    refused = situation.last_instruction and situation.last_instruction.facts == list(asked)
+    if not named or (asked and (not refused or set(asked) & set(named))):
+        return {}
+    best = max(named, key=lambda key: fits[key].chance)
+    return {best: fits[best]}
 
 
 def _time_again(situation: Situation, fits: dict[str, Fit]) -> dict[str, Fit]:

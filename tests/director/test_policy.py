@@ -142,6 +142,22 @@ def test_a_rising_group_of_digits_does_not_end_the_turn():
     assert move(after(*turns, "I have 415?", "555 0134?"), "confirms", "phone").trigger.seconds == 0
 
 
+@pytest.mark.parametrize(
+    ("turn", "kind"),
+    [
+        ("Thanks, Dana Ortiz. Is that upstairs or downstairs?", "offers"),
+        ("For Thursday at ten, would you like a man or a woman?", "yes_no"),
+    ],
+)
+def test_an_echo_before_a_choice_is_not_one_of_its_options(turn, kind):
+    assert move(after(turn), kind).purpose == "unsure"
+
+
+def test_a_greeting_that_guesses_the_callers_business_gets_the_request():
+    assert move(situation("Would you like to make a booking?", done=0), "proceeds").goal == 0
+    assert move(situation("Would you like this call recorded?", done=0), "proceeds").goal is None
+
+
 def test_leave_to_book_another_time_is_not_given():
     assert move(after("Shall I book Friday at 2?"), "proceeds").say == phrasing.UNSUITABLE
 
