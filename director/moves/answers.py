@@ -49,8 +49,8 @@ def _from_scenario(situation: Situation, reading: Reading) -> Answer:
             return keypad.unforeseen(situation, reading)
         case "hold" | "transfer":
             return wording.say("answer", phrasing.WILL_HOLD)
-        case "still_there":
-            missed_us = situation.turn[0] == situation.reply[0] and not situation.is_checking_in
+        case "still_there" if not situation.is_checking_in:  # Or it is only saying that it is there itself.
+            missed_us = situation.turn[0] == situation.reply[0]
             again = wording.again(situation, phrasing.STILL_HERE) if missed_us else None
             return again or wording.say("answer", phrasing.STILL_HERE)
     return None

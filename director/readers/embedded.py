@@ -1,9 +1,11 @@
 """The reader that needs no endpoint: a small model scores the scenario against the agent's turn."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from steerableplex.director.comparing import share_a_word
 from steerableplex.director.menu import entries
 from steerableplex.director.reading import Reading
 from steerableplex.director.situation import Situation
@@ -94,6 +96,8 @@ class EmbeddedReader:
         replies = self._replies(situation, fits.replies, bool(asked))
         reply = _best(replies, least if kind in _ABOUT_FACTS else _SURE)
         line = _best(fits.earlier_lines, _FITS) if kind in _REQUESTS else None
+        if line is None and kind == "asks" and best_fact < _FITS and _asks_for_business(situation):
+            line, asked, best_fact = len(earlier) - 1, {}, 0.0
         is_expected = not asked and situation.goal_kind == "answer"
         goal_answers = kind in _REQUESTS and fits.goal >= (_MEANT_AS_ANSWER if is_expected else least)
         support = max(sum(scores.kinds[each] for each in group) for group in _ANSWERED_ALIKE if kind in group)
@@ -142,11 +146,17 @@ class EmbeddedReader:
 
     def _replies(self, situation: Situation, fits: list[Fit], asks_a_fact: bool) -> list[Fit]:
         whens = [reply.when for reply in situation.context.scenario.replies]
-        if whens and asks_a_fact:  # Then only the question itself can call for a reply, and not its lead-in.
-            fits = self._model.read(situation.question, [Candidate("topic", when) for when in whens]).fits
-        # A verdict quotes an unanswered question as a `when` to paste, and that must not fail to match.
-        quoted = [len(words(w)) > 2 and likeness(situation.turn_text, w).score >= _QUOTED for w in whens]
-        return [Fit(1.0) if is_quoted else fit for is_quoted, fit in zip(quoted, fits, strict=True)]
+        if not whens:
+            return []
+        alone = self._model.read(situation.question, [Candidate("topic", when) for when in whens]).fits
+        chances = []
+        for when, in_turn, in_question in zip(whens, fits, alone, strict=True):
+            # Beside a request for a fact, only the question itself can call for a reply, and not its lead-in.
+            chance = max(in_question.chance, in_turn.chance * (not asks_a_fact))
+            # A verdict quotes an unanswered question as a `when` to paste, and that must not fail to match.
+            is_quoted = len(words(when)) > 2 and likeness(situation.turn_text, when).score >= _QUOTED
+            chances.append(max(chance, is_quoted, _NO_GUESS * _names_subject(situation.question, when)))
+        return [Fit(chance) for chance in chances]
 
     def _key(self, situation: Situation) -> str:
         goal = situation.goal
@@ -167,6 +177,20 @@ def _kind(scores: Scores, turn: str) -> tuple[TurnKind, bool]:
         kinds = list(_HOLDS)
     kind = max(kinds, key=lambda kind: scores.kinds[kind])
     return kind, handed_over and (has_mark or kind not in (*_STATEMENTS, *_HOLDS, "repeat"))
+
+
+def _asks_for_business(situation: Situation) -> bool:
+    """Whether a question that nothing answers may be after the caller's last request once more."""
+    last = situation.own_lines[-1] if situation.own_lines else ""
+    is_open = bool(re.search(r"\bwhat (would|do|did|can|are|is it)\b", " ".join(words(situation.question))))
+    tried = any(cue.say == last for cue in situation.detours)
+    return bool(last) and not tried and is_open and share_a_word(last, situation.question)
+
+
+def _names_subject(question: str, when: str) -> bool:
+    """Whether the question holds what follows the verb of "asks about parking" or "asks for my postcode"."""
+    subject = re.fullmatch(r".*?\b(?:about|for) (?:(?:my|the|an?|any) )?(.+)", when, re.IGNORECASE)
+    return bool(subject and contains(question, subject[1]))
 
 
 def _by_label(situation: Situation, fits: dict[str, Fit], asked: dict[str, Fit]) -> dict[str, Fit]:

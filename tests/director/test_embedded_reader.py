@@ -28,6 +28,7 @@ INSURANCE = {"when": "asks about insurance", "say": "I'll pay for it myself."}
         ("Will this be your first visit with us?", phrasing.NO),
         ("Is this covered by a dental plan?", INSURANCE["say"]),
         ("Is your name Dana Ortiz?", phrasing.CORRECT),
+        ("And what is it you wanted to book?", BOOK),
         ("I missed that, I'm afraid.", BOOK),
         ("What make of car do you drive?", phrasing.NOT_SURE),
         ("We have your phone number on file.", BYE),
