@@ -30,7 +30,7 @@ async def test_the_directors_instruction_is_spliced_in_and_the_audio_has_no_gap(
 ):
     folder = write_model(tmp_path / "model")
     exchange.actor = load_actor(DuplexSettings(model=str(folder), mimi=MIMI, device="cpu"), None)
-    agent = Scripted(linda, None, greeting="Hello there.")
+    agent = Scripted(linda, None, greeting="Can I help?")
     call = await exchange.call(agent, scenario({"do": "Order a large latte.", "say": REPLY}, max_seconds=6))
     assert spliced_instructions(performances[0].columns, folder) == [f'Order a large latte. Say: "{REPLY}"']
     assert call.lines == [REPLY]
