@@ -21,8 +21,8 @@ def excuses(call: Evidence) -> Iterator[found.Excuse]:
             asked.add(unanswered.question)
             yield found.UnansweredQuestion(instruction.at_s, unanswered.question, unanswered.menu)
         if instruction.guessed_at:
-            line = instruction.say or instruction.text
-            yield found.GuessedAnswer(instruction.at_s, instruction.guessed_at, line)
+            guess = instruction.say or instruction.text
+            yield found.GuessedAnswer(instruction.at_s, instruction.guessed_at, guess)
     for tool in call.log.of_type(ToolCalled):
         if not tool.mocked:
             yield found.UnmockedTool(tool.at_s, tool.name)

@@ -31,8 +31,8 @@ def language_model(request):
         if CARRY_ON in last:
             return CLOSING_PHRASE if "Caller said" in last else WHEN
         return LINES[last.rpartition("Instruction: ")[2]]
-    if system.startswith("You direct"):
-        return {"evidence": LINES.get(json.loads(last)["open_goal"], ""), "move": "next_goal"}
+    if system.startswith("You read a phone call"):
+        return {"evidence": LINES.get(json.loads(last)["open_goal"], ""), "kind": "informs"}
     said = json.loads(last)
     if system.startswith("You assess a simulated"):
         keys = ORDER_OF_GOALS if "taxi" in system else ("a large", "be ready")

@@ -114,7 +114,7 @@ class Written:
 
     def yes_or_no(self, size: int) -> list[Example]:
         """Each question meets its fact both ways round. The first concept is the one most asked about."""
-        random, examples = self._random, []
+        random, examples = self._random, list[Example]()
         concepts = [self._yes_or_no[0], *random.sample(self._yes_or_no[1:], 3)]
         ways = [
             _Fact(concept, self._pick(keys), self._pick(concept.values), keys is concept.opposite_keys)
