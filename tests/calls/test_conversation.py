@@ -64,7 +64,7 @@ async def test_a_false_turn_end_is_given_up_and_the_line_is_said_again(exchange,
     agent = Scripted(
         linda,
         SURE,
-        greeting=["Thank you for calling.", 1.0, "This is the coffee shop on the corner.", 1.0, GREETING],
+        greeting=["What can I get you?", 1.0, "This is the coffee shop on the corner.", 1.0, GREETING],
     )
     call = await exchange.call(agent, scenario(line))
     cut, whole = [said for said in call.log.dialogue if said.speaker == "caller"]
