@@ -39,7 +39,7 @@ _READING_S = 0.1
 _RAMP_S = 2.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Recorded:
     """A synthesiser and a recogniser whose answers were made beforehand."""
 
