@@ -22,6 +22,7 @@ from steerableplex.cli import (
     call_commands,
     doctor,
     result_commands,
+    score_command,
     service_commands,
     train,
 )
@@ -42,7 +43,7 @@ for command in (
     call_commands.demo,
     call_commands.run,
     call_commands.check,
-    result_commands.score,
+    score_command.score,
     result_commands.report,
     result_commands.compare,
     service_commands.serve,

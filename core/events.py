@@ -1,15 +1,15 @@
 """The events of a call's log. Each `at_s` is call time."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, JsonValue, TypeAdapter
+from pydantic import Field, JsonValue, TypeAdapter, model_validator
 
 from steerableplex.clock import ClockName
 from steerableplex.scenario import ProvocationKind, Scenario
 from steerableplex.speech import MAX_LINE_CHARACTERS, Instruction, Sampling, Utterance, Value
 
-FORMAT = 1
+FORMAT = 2
 IMPORTED = "recording"
 """The actor and the protocol of a call that we did not place."""
 UNDIRECTED = "The director had not seen the agent's last words."
@@ -62,6 +62,16 @@ class Started(Value):
     actor: str
     models: dict[str, str] = {}
     prompts: dict[str, str] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, start: Any) -> Any:
+        """Its `max_agent_interruptions` was a rate. A rate of 0 is a count of 0, and keeps its digest."""
+        if isinstance(start, dict) and start.get("format") == 1 and isinstance(start.get("scenario"), dict):
+            for check in start["scenario"].get("expect", []):
+                if check.get("max_agent_interruptions"):
+                    check["max_agent_interruption_rate"] = check.pop("max_agent_interruptions")
+        return start
 
 
 class Transcribed(Utterance):

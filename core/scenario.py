@@ -1,6 +1,7 @@
 """A scenario: who the caller is, what it must do, and what is expected of the agent."""
 
 import hashlib
+import re
 from typing import Annotated, Any, Literal, Self, cast, get_args
 
 from pydantic import Field, JsonValue, StringConstraints, ValidationInfo, field_validator, model_validator
@@ -126,22 +127,27 @@ class Reply(Value):
     _has_words = field_validator("when", "say")(_require_words)
 
 
+Ending = Literal["agent_hangs_up", "caller_hangs_up", "transfer"]
 CheckKind = Literal[
     "says",
     "never_says",
+    "matches",
+    "ends",
     "max_response_ms",
+    "max_dead_air_ms",
     "max_yield_ms",
     "min_response_rate",
     "min_yield_rate",
     "min_selectivity",
     "max_agent_interruptions",
+    "max_agent_interruption_rate",
     "max_corrections",
     "judge",
     "called",
     "verify",
 ]
 _QUALIFIERS = {
-    "after_goal": ("says", "never_says", "called"),
+    "after_goal": ("says", "never_says", "matches", "called"),
     "statistic": ("max_response_ms", "max_yield_ms"),
     "arguments": ("called",),
     "equals": ("verify",),
@@ -151,12 +157,16 @@ _QUALIFIERS = {
 class Check(Value):
     says: Line | None = None
     never_says: Line | None = None
+    matches: Line | None = None
+    ends: Ending | None = None
     max_response_ms: float | None = Field(default=None, gt=0)
+    max_dead_air_ms: float | None = Field(default=None, gt=0)
     max_yield_ms: float | None = Field(default=None, gt=0)
     min_response_rate: float | None = Field(default=None, gt=0, le=1)
     min_yield_rate: float | None = Field(default=None, gt=0, le=1)
     min_selectivity: float | None = Field(default=None, gt=0, le=1)
-    max_agent_interruptions: float | None = Field(default=None, ge=0)
+    max_agent_interruptions: int | None = Field(default=None, ge=0)
+    max_agent_interruption_rate: float | None = Field(default=None, ge=0)
     max_corrections: int | None = Field(default=None, ge=0)
     judge: Line | None = None
     called: Name | None = None
@@ -169,9 +179,23 @@ class Check(Value):
 
     _has_words = field_validator("says", "never_says", "judge")(_require_words)
 
+    @field_validator("max_agent_interruptions", mode="before")
+    @classmethod
+    def _is_no_rate(cls, count: Any) -> Any:
+        if re.fullmatch(r"\d*\.\d*[1-9]\d*", str(count)):
+            raise ValueError(
+                "it is now a count for the whole call, and was a rate. Give a whole number, or write "
+                f'"max_agent_interruption_rate: {count}"'
+            )
+        return count
+
     @property
     def kind(self) -> CheckKind:
         return cast(CheckKind, _only_kind(self, get_args(CheckKind)))
+
+    @property
+    def reads_words(self) -> bool:
+        return self.kind in ("says", "never_says", "matches", "judge")
 
     @model_validator(mode="after")
     def _holds_one_check(self) -> Self:

@@ -1,8 +1,9 @@
 """Puts one of a scenario's checks to a call."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 
+from steerableplex.errors import InputError, ModelError
 from steerableplex.evaluation import corrections, deeds, phrases
 from steerableplex.evaluation.assessment import Assessment
 from steerableplex.evaluation.audit import Audit
@@ -12,9 +13,30 @@ from steerableplex.evaluation.limits import limit
 from steerableplex.evaluation.replies import Reply
 from steerableplex.evaluation.speech import Span
 from steerableplex.evaluation.stored_call import StoredCall
-from steerableplex.events import Late, ToolCalled, Verified
+from steerableplex.events import Late, ToolCalled
 from steerableplex.scenario import Check
 from steerableplex.turns import YIELD_S
+
+Verify = Callable[[Check, Mapping[str, str]], Awaitable[Assessment]]
+"""Puts a `verify` check to the user's system, given the named groups that `matches` checks captured."""
+
+
+async def assess_all(
+    call: StoredCall, audited: Audit, ears: Ears, judge: Judge | None, verify: Verify
+) -> tuple[list[Assessment], list[Exception]]:
+    """One assessment for each of the call's checks, and the failures of the models and endpoints."""
+    assessments: list[Assessment] = []
+    failures: list[Exception] = []
+    # What is down spoils only the checks that need it, since another may prove a fault.
+    for check in call.log.start.scenario.expect:
+        try:
+            assessments.append(
+                await (verify(check, {}) if check.verify else assess(check, call, audited, ears, judge))
+            )
+        except (ModelError, InputError) as error:
+            assessments.append(Assessment(None, str(error)))
+            failures.append(error)
+    return assessments, failures
 
 
 async def assess(
@@ -35,10 +57,6 @@ async def assess(
         return corrections.max_corrections(check.max_corrections, call.log)
     if check.called:
         return deeds.called(check, [tool for tool in call.log.of_type(ToolCalled) if tool.at_s >= since_s])
-    if check.verify:
-        return deeds.verified(
-            check, next((v for v in reversed(call.log.of_type(Verified)) if v.url == check.verify), None)
-        )
     if check.judge:
         if not judge:
             return Assessment(None, "No judge is configured.")

@@ -59,7 +59,8 @@ class Metrics(Value):
 
 class GoalResult(Value):
     do: str
-    done: bool = False
+    done: bool | None = False
+    """None if scoring broke before it was audited."""
     at_s: float | None = None
     evidence: str | None = None
     """What a recogniser heard in the caller's channel, or the keys that were pressed."""

@@ -2,39 +2,26 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import astuple, dataclass, field
 from functools import partial
 from pathlib import Path
 
 from steerableplex.errors import InputError, ModelError
 from steerableplex.evaluation import deeds
 from steerableplex.evaluation.assessment import Assessment
-from steerableplex.evaluation.audit import audit, unclear_word
-from steerableplex.evaluation.checks import assess
 from steerableplex.evaluation.ears import Ears
 from steerableplex.evaluation.judge import PROMPT, Judge
-from steerableplex.evaluation.replies import fill_gaps, intelligible, replies
-from steerableplex.evaluation.result import CheckResult, GoalResult, Result, Speech
+from steerableplex.evaluation.judging import Judged, judge_call
+from steerableplex.evaluation.result import GoalResult, Result, Speech
 from steerableplex.evaluation.stored_call import StoredCall, load_call
-from steerableplex.evaluation.verdict.collect import collect
-from steerableplex.evaluation.verdict.evidence import Evidence
-from steerableplex.evaluation.verdict.findings import AgentStuck, CheckFailed, ScoringBroke
-from steerableplex.evaluation.verdict.ranking import Verdict, rank
+from steerableplex.evaluation.verdict.findings import ScoringBroke
+from steerableplex.evaluation.verdict.ranking import rank
 from steerableplex.evaluation.verdict.reasons import reason
 from steerableplex.events import DirectorJoined, Verified
 from steerableplex.folder import EVENTS, read_log
 from steerableplex.inference.worker import Worker
 from steerableplex.redaction import Secrets
 from steerableplex.scenario import Check
-
-
-@dataclass(frozen=True, slots=True)
-class _Judged:
-    verdict: Verdict
-    goals: Sequence[GoalResult]
-    checks: Sequence[CheckResult] = ()
-    failures: Sequence[Exception] = ()
-    """Of the models and endpoints that scoring needed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +43,7 @@ class Scorer:
         except (ModelError, InputError) as error:
             goals = [GoalResult(do=goal.do) for goal in call.log.start.scenario.goals]
             verdict = rank([ScoringBroke(call.timeline.seconds, str(error))])
-            return await self._write(folder, call, _Judged(verdict, goals))
+            return await self._write(folder, call, Judged(verdict, goals))
 
     async def score(self, folder: Path, expect: Sequence[Check] | None = None) -> Result:
         """Write `result.json`, unless it hangs on a model that fails. `expect` replaces the call's checks."""
@@ -70,45 +57,16 @@ class Scorer:
         if self.judge:
             await self.judge.close()
 
-    async def _judge(self, call: StoredCall, unanswered: Mapping[str, Exception]) -> _Judged:
+    async def _judge(self, call: StoredCall, unanswered: Mapping[str, Exception]) -> Judged:
         """`unanswered` has the `verify` addresses that were down."""
-        expect = call.log.start.scenario.expect
-        audited = await audit(call.log, call.caller, self.ears)
-        understood = await intelligible(call.log, call.agent, self.ears)
-        if understood and any(check.says or check.never_says or check.judge for check in expect):
-            unread = await fill_gaps(call.log, call.agent, self.ears)
-            call = replace(call, replies=replies(call.log), unread=unread)
-        assessments, failures = [], []
-        # What is down spoils only the checks that need it, since another may prove a fault.
-        for check in expect:
-            try:
-                if check.verify and check.verify in unanswered:
-                    raise unanswered[check.verify]
-                assessments.append(
-                    await assess(check, call, audited, self.ears, self.judge) if understood else _UNHEARD
-                )
-            except (ModelError, InputError) as error:
-                assessments.append(Assessment(None, str(error)))
-                failures.append(error)
-        evidence = Evidence(call.log, call.timeline, audited, assessments, understood, call.agent.audible_s)
-        findings = collect(evidence)
-        if any(isinstance(found, CheckFailed | AgentStuck) and not found.proven for found in findings):
-            try:
-                findings += filter(None, [await unclear_word(call.log, call.caller, self.ears)])
-            except (ModelError, InputError) as error:
-                failures.append(error)
-        findings += [ScoringBroke(evidence.end_s, str(failure)) for failure in failures]
-        checks = [
-            CheckResult(
-                check=check.model_dump(exclude_none=True),
-                passed=assessment.passed,
-                reason=assessment.reason,
-                at_s=assessment.at_s,
-                evidence=assessment.evidence,
-            )
-            for check, assessment in zip(expect, assessments, strict=True)
-        ]
-        return _Judged(rank(findings), audited.goals, checks, failures)
+
+        async def verify(check: Check, captured: Mapping[str, str]) -> Assessment:
+            if check.verify and check.verify in unanswered:
+                raise unanswered[check.verify]
+            answers = reversed(call.log.of_type(Verified))
+            return deeds.verified(check, next((v for v in answers if v.url == check.verify), None))
+
+        return await judge_call(call, self.ears, self.judge, verify)
 
     async def _verify(self, folder: Path) -> dict[str, Exception]:
         """Log each endpoint's answer. Gives the addresses that had none."""
@@ -131,7 +89,7 @@ class Scorer:
             await asyncio.to_thread(_append, folder / EVENTS, event)
         return unanswered
 
-    async def _write(self, folder: Path, call: StoredCall, judged: _Judged) -> Result:
+    async def _write(self, folder: Path, call: StoredCall, judged: Judged) -> Result:
         start = call.log.start
         models = {**start.models, "audit_asr": self.ears.first.name, "second_asr": self.ears.second_name}
         prompts = dict(start.prompts)
@@ -171,9 +129,6 @@ class Scorer:
         )
         await asyncio.to_thread(result.write, folder)
         return result
-
-
-_UNHEARD = Assessment(None, "There was no speech of the agent's to check.")
 
 
 def _append(path: Path, event: Verified) -> None:

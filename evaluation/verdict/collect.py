@@ -14,7 +14,15 @@ from steerableplex.events import IMPORTED
 from steerableplex.scenario import CheckKind
 
 _ON_RESPONSES = ("max_response_ms", "min_response_rate")
-_ON_TIMING = (*_ON_RESPONSES, "max_yield_ms", "min_yield_rate", "min_selectivity", "max_agent_interruptions")
+_ON_TIMING = (
+    *_ON_RESPONSES,
+    "max_dead_air_ms",
+    "max_yield_ms",
+    "min_yield_rate",
+    "min_selectivity",
+    "max_agent_interruptions",
+    "max_agent_interruption_rate",
+)
 
 
 def collect(call: Evidence) -> list[Finding]:
