@@ -194,6 +194,12 @@ class Check(Value):
         return cast(CheckKind, _only_kind(self, get_args(CheckKind)))
 
     @property
+    def phrases(self) -> list[str]:
+        """Those of `says` or `never_says`."""
+        given = self.says or self.never_says or []
+        return [given] if isinstance(given, str) else given
+
+    @property
     def reads_words(self) -> bool:
         return self.kind in ("says", "never_says", "matches", "judge")
 

@@ -14,6 +14,11 @@ _RELATED = 0.6
 ReadAgain = Callable[[Reply], Awaitable[str]]
 
 
+def spoken_in(text: str, phrase: str) -> bool:
+    """By one transcript alone."""
+    return contains(text, phrase)
+
+
 async def says(phrase: str, replies: Sequence[Reply], read_again: ReadAgain) -> Assessment:
     doubt = None
     for reply in sorted(replies, key=lambda reply: -likeness(reply.text, phrase).score):
