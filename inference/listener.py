@@ -140,7 +140,7 @@ class Listener:
         if stretch.read_to == stretch.end or (busy and not urgent):
             return
         stretch.read_to = stretch.end
-        speech = self._audio(stretch.start - _MARGIN // 2, stretch.end + _MARGIN // 2)
+        speech = self._audio(stretch.start - _MARGIN, stretch.end + _MARGIN)
         stretch.readings.append(self._work.start(self._recogniser.transcribe(speech)))
 
     def _collect(self) -> list[Utterance]:

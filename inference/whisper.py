@@ -1,6 +1,7 @@
 """Whisper on CTranslate2."""
 
 import os
+import re
 import zlib
 from collections.abc import Sequence
 from typing import Any
@@ -15,9 +16,14 @@ from steerableplex.inference.asr import ASR_RATE
 from steerableplex.inference.converted import converted
 from steerableplex.inference.hub import fetch
 from steerableplex.inference.worker import Worker
+from steerableplex.words import sentences
 
-# Half the stock window takes a third of the time. Shorter ones make Whisper repeat itself.
+# Half the stock window takes a third of the time.
 _WINDOWS_S = (15, 30)
+# A quarter quicker. Whisper tends to repeat itself in it, so any doubt sends the clip on to the next.
+_QUICK_WINDOW_S = 10
+_QUICK_CLIP_S = 7
+_QUICK_LOG_PROB = -0.6
 _MAX_TOKENS_PER_S = 10
 _MAX_HINT_TOKENS = 150
 _LOOP_COMPRESSION = 2.4
@@ -31,6 +37,12 @@ def _window(mel: Audio, seconds: int) -> Any:
     window = np.full((1, len(mel), seconds * 100), mel.min(), np.float32)
     window[0, :, : mel.shape[1]] = mel[:, : seconds * 100]
     return ctranslate2.StorageView.from_array(window)
+
+
+def _restarts(text: str) -> bool:
+    """Whether a later sentence starts as the first does."""
+    first, *rest = (re.findall(r"\w+", sentence.lower())[:2] for sentence in sentences(text) or [""])
+    return first in rest
 
 
 class Whisper:
@@ -75,9 +87,8 @@ class Whisper:
         prompt = ["<|startofprev|>", *hint, *self._prompt] if expected else self._prompt
         seconds = len(speech) / ASR_RATE
         mel = self._features(speech, padding=1600)
-        for window_s in _WINDOWS_S:
-            if seconds > window_s:
-                continue
+        windows_s = [_QUICK_WINDOW_S] * (seconds <= _QUICK_CLIP_S) + [s for s in _WINDOWS_S if seconds <= s]
+        for window_s in windows_s:
             (result,) = self._model.generate(
                 _window(mel, window_s),
                 [prompt],
@@ -89,6 +100,8 @@ class Whisper:
             if result.no_speech_prob > _NO_SPEECH and result.scores[0] < _UNSURE_LOG_PROB:
                 return ""
             text: str = self._tokenizer.decode(result.sequences_ids[0]).strip()
+            if window_s == _QUICK_WINDOW_S and (result.scores[0] < _QUICK_LOG_PROB or _restarts(text)):
+                continue
             if len(text.encode()) < _LOOP_COMPRESSION * len(zlib.compress(text.encode())):
                 return text
         return ""
