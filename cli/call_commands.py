@@ -17,6 +17,7 @@ from steerableplex.cli.options import (
     Judging,
     LineFlags,
     Llm,
+    PassRate,
     Port,
     Seed,
 )
@@ -56,8 +57,15 @@ def demo(
     port
         Take instructions for the live call on this local port.
     """
-    from steerableplex.cli.bundled import agent_command, agent_process, bundled_scenario, verifying_at
+    from steerableplex.cli.bundled import (
+        AGENT_VOICE,
+        agent_command,
+        agent_process,
+        bundled_scenario,
+        verifying_at,
+    )
     from steerableplex.cli.console import err
+    from steerableplex.cli.fetching import fetch_models
     from steerableplex.cli.placing import Placing
     from steerableplex.cli.rig import Setup
     from steerableplex.cli.suite import Plan
@@ -66,7 +74,8 @@ def demo(
     from steerableplex.server.switchboard import new_seed
 
     chosen = line.over(bundled_scenario(scenario))
-    err.print("Starting the bundled agent. The first run downloads about 420 MB of models.", style="dim")
+    err.print("Starting the bundled agent. The first run downloads about 1.4 GB of models.", style="dim")
+    fetch_models(judging, [AGENT_VOICE])
     with agent_process(*agent_command(scenario)) as url:
         chosen = verifying_at(url, chosen)
         plan = Plan(
@@ -84,6 +93,7 @@ def run(
     repeat: Count = 1,
     concurrency: Annotated[int, Parameter(validator=Number(gte=1, lte=1024))] | None = None,
     retries: Annotated[int, Parameter(validator=Number(gte=0, lte=10))] = 2,
+    min_pass_rate: PassRate = 1.0,
     resume: bool = False,
     seed: Seed | None = None,
     junit: Path | None = None,
@@ -115,8 +125,10 @@ def run(
         With --ray, over the whole cluster.
     retries
         How often an invalid call is placed again.
+    min_pass_rate
+        The share of each scenario's calls that must pass, such as 0.95. A broken `never_says` always fails.
     resume
-        Go on with the last run of the same command in --out.
+        Go on with the last run of the same command in --out, and make its `error` calls again.
     seed
         The first call's seed. By default a random one, which each result records.
     junit
@@ -132,43 +144,51 @@ def run(
     """
     if bool(scenarios) == bool(replay):
         raise InputError("Give either scenarios or --replay CALL.")
-    if not dialling.agent:
-        raise InputError("Give the agent's address, such as --agent ws://localhost:8765.")
-    if ray and port is not None:
-        raise InputError(
-            "--port steers the calls of this process, and with --ray it holds none. Leave one out."
-        )
-    loaded = list(by_name(load_scenarios(scenarios)).values())
 
-    from steerableplex.actor.cascade.actor import CascadeActor
-    from steerableplex.cli.cluster.spreading import Cluster
-    from steerableplex.cli.placing import Placing, target_of
-    from steerableplex.cli.process import calls_in_real_time
-    from steerableplex.cli.replay import load_replay, replay_director
-    from steerableplex.cli.rig import Setup
-    from steerableplex.cli.suite import Plan
     from steerableplex.evaluation.exports import Exports
-    from steerableplex.evaluation.result import exit_code
-    from steerableplex.server.switchboard import new_seed
+    from steerableplex.evaluation.live_exports import LiveExports
+    from steerableplex.evaluation.suite import suite_verdict
 
-    setup, exports = Setup(llm, judging, casting, duplex, directing), Exports(junit, csv, html)
-    stored = load_replay(replay) if replay else None
-    plan = Plan(
-        scenarios=[line.over(scenario) for scenario in ([stored.scenario] if stored else loaded)],
-        target=target_of(dialling),
-        seed=seed if seed is not None else stored.seed if stored else new_seed(),
-        sampling=casting.sampling,
-        repeat=repeat,
-        retries=retries,
-        concurrency=concurrency or duplex.max_calls or calls_in_real_time(),
-        settings=setup.models,
-    )
-    placing = Placing(setup, plan, out, resume, port, cluster=Cluster(ray, concurrency) if ray else None)
-    if stored:
-        placing = replace(placing, actor=CascadeActor(stored.voice, None), director=replay_director)
-    calls = placing.place()
-    exports.write(calls)
-    return exit_code(call.result.outcome for call in calls)
+    # Before anything that is slow or may fail, so that an earlier run's files never stand for this one.
+    with LiveExports(Exports(junit, csv, html), min_pass_rate) as exports:
+        if not dialling.agent:
+            raise InputError("Give the agent's address, such as --agent ws://localhost:8765.")
+        if ray and port is not None:
+            raise InputError(
+                "--port steers the calls of this process, and with --ray it holds none. Leave one out."
+            )
+        loaded = by_name(load_scenarios(scenarios))
+        exports.expect([*loaded] * repeat)
+
+        from steerableplex.actor.cascade.actor import CascadeActor
+        from steerableplex.cli.cluster.spreading import Cluster
+        from steerableplex.cli.placing import Placing, target_of
+        from steerableplex.cli.process import calls_in_real_time
+        from steerableplex.cli.replay import load_replay, replay_director
+        from steerableplex.cli.rig import Setup
+        from steerableplex.cli.suite import Plan
+        from steerableplex.server.switchboard import new_seed
+
+        setup = Setup(llm, judging, casting, duplex, directing)
+        stored = load_replay(replay) if replay else None
+        plan = Plan(
+            scenarios=[line.over(each) for each in ([stored.scenario] if stored else loaded.values())],
+            target=target_of(dialling),
+            seed=seed if seed is not None else stored.seed if stored else new_seed(),
+            sampling=casting.sampling,
+            repeat=repeat,
+            retries=retries,
+            concurrency=concurrency or duplex.max_calls or calls_in_real_time(),
+            settings=setup.models,
+        )
+        cluster = Cluster(ray, concurrency) if ray else None
+        placing = Placing(
+            setup, plan, out, resume, port, cluster=cluster, min_pass_rate=min_pass_rate, on_try=exports.add
+        )
+        if stored:
+            exports.expect([stored.scenario.name] * repeat)
+            placing = replace(placing, actor=CascadeActor(stored.voice, None), director=replay_director)
+        return suite_verdict(placing.place(), min_pass_rate).exit_code
 
 
 def check(*scenarios: Scenarios, as_json: Annotated[bool, Parameter(name="--json")] = False) -> None:

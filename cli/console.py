@@ -10,7 +10,8 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from steerableplex.evaluation.result import Outcome, Result
+from steerableplex.evaluation import figures
+from steerableplex.evaluation.result import CheckResult, Outcome, Result
 from steerableplex.events import Event, GoalChanged, Instructed, Provoked, Started, ToolCalled, Transcribed
 
 out = Console(highlight=False, soft_wrap=True, markup=False, emoji=False)
@@ -86,11 +87,12 @@ def _row(at_s: float, label: str, text: str, style: str) -> Text:
     return Text.assemble((f"{at_s:6.1f} s  ", "dim"), plain(f"{label:<9} {text}", style))
 
 
+def outcome_line(outcome: Outcome, scenario: str, reason: str) -> Text:
+    return Text.assemble((f"{outcome:<7}", f"bold {COLOURS[outcome]}"), plain(f" {scenario}: {reason}"))
+
+
 def headline(result: Result) -> Text:
-    return Text.assemble(
-        (f"{result.outcome:<7}", f"bold {COLOURS[result.outcome]}"),
-        plain(f" {result.scenario}: {result.reason}"),
-    )
+    return outcome_line(result.outcome, result.scenario, result.reason)
 
 
 def details(result: Result, folder: Path) -> Iterator[Text]:
@@ -98,14 +100,21 @@ def details(result: Result, folder: Path) -> Iterator[Text]:
     yield Text()
     for number, goal in enumerate(result.goals, 1):
         heard = f' Heard: "{goal.evidence}"' if goal.evidence else ""
-        yield Text.assemble(marks[goal.done], plain(f" goal {number}: {goal.do}"), plain(heard, "dim"))
+        note = " (not checked)" if goal.done is None else heard
+        yield Text.assemble(marks[goal.done], plain(f" goal {number}: {goal.do}"), plain(note, "dim"))
     for check in result.checks:
-        yield Text.assemble(marks[check.passed], plain(f" {check.reason}"))
-    latency = result.metrics.response_latency_ms
-    if latency.count:
-        late = result.metrics.late_frames
-        yield plain(
-            f"  Median response: {latency.median:.0f} ms over {latency.count}. Our late frames: {late}."
-        )
+        yield Text.assemble(marks[check.passed], plain(f" {check.reason}"), plain(_evidence(check), "dim"))
+    for name, title in figures.TIMES.items():
+        if (times := getattr(result.metrics, name)).count:
+            yield plain(f"  {title}: {figures.in_words(times)}")
+    if result.metrics.late_frames:
+        yield plain(f"  Our late frames: {result.metrics.late_frames}")
     yield headline(result)
     yield plain(f"Call folder: {folder}")
+
+
+def _evidence(check: CheckResult) -> str:
+    if not check.evidence or check.evidence in check.reason:
+        return ""
+    when = "" if check.at_s is None else f" at {check.at_s:.1f} s"
+    return f' Heard{when}: "{check.evidence}"'

@@ -21,7 +21,7 @@ from steerableplex.clock import RealTime
 from steerableplex.director.worked_cases import CASES, wrong_moves
 from steerableplex.errors import InputError, SteerablePlexError
 from steerableplex.evaluation.benchmarks import simif
-from steerableplex.inference.asr import ASR_RATE, load_recogniser
+from steerableplex.inference.asr import ASR_RATE, fetch_recogniser, load_recogniser
 from steerableplex.inference.tts import DEFAULT_VOICE, Piper
 from steerableplex.scenario import Goal, Scenario
 from steerableplex.server.lateness import LATE_MS
@@ -52,6 +52,7 @@ class Examination:
             self.clock,
             self.disk,
             self.recogniser,
+            self.second_asr,
             self.actor,
             self.director,
             self.judge,
@@ -103,6 +104,10 @@ class Examination:
         return (
             ("ok", said) if took_s <= _SLOW_ASR_S else ("weak", f"{said} The caller will be slow to answer.")
         )
+
+    async def second_asr(self) -> Finding:
+        fetch_recogniser(name := self.setup.judging.second_asr)
+        return "ok", f"{name} is on disk, for doubtful readings."
 
     async def actor(self) -> Finding:
         """Have it say one line, and listen."""

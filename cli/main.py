@@ -1,107 +1,46 @@
-"""The `steerableplex` command. Each command imports its machinery when it runs, so that help is quick."""
+"""The `steerableplex` process: how it starts, and the status that it ends with."""
 
 import logging
 import sys
 
-import cyclopts
-from cyclopts import App, CycloptsError, Parameter
-
-from steerableplex import __version__
-from steerableplex.cli import (
-    bench_calibrate,
-    bench_caller,
-    bench_calls,
-    bench_defects,
-    bench_endurance,
-    bench_engine,
-    bench_habits,
-    bench_samples,
-    bench_server,
-    bench_tasks,
-    bench_training,
-    call_commands,
-    doctor,
-    result_commands,
-    score_command,
-    service_commands,
-    train,
-)
+from steerableplex.cli.pipes import READER_LEFT, guard_output
+from steerableplex.cli.signals import interruptible, leave, stop_status
 from steerableplex.errors import InputError, SteerablePlexError
 
-app = App(
-    name="steerableplex",
-    help="A simulated caller for testing voice agents.",
-    version=__version__,
-    config=cyclopts.config.Env("STEERABLEPLEX_", command=False),
-    default_parameter=Parameter(negative=(), show_env_var=False),
-    help_epilogue="Every flag is also a variable: --llm-url is STEERABLEPLEX_LLM_URL.",
-    result_action="return_value",
-)
-bench = App(name="bench", help="Benchmarks.")
 
-for command in (
-    call_commands.demo,
-    call_commands.run,
-    call_commands.check,
-    score_command.score,
-    result_commands.report,
-    result_commands.compare,
-    service_commands.serve,
-    service_commands.director,
-    service_commands.agent,
-    doctor.doctor,
-):
-    app.command(command)
-app.command(bench)
-for benchmark in (
-    bench_tasks.simif,
-    bench_tasks.fdb_v2,
-    bench_samples.fdb_v1,
-    bench_samples.steerbench,
-    bench_engine.engine,
-    bench_server.server,
-    bench_training.steering,
-    bench_training.gdpo,
-    bench_caller.caller,
-    bench_calls.calls,
-    bench_defects.defects,
-    bench_habits.habits,
-    bench_calibrate.calibrate,
-    bench_endurance.soak,
-    bench_endurance.long,
-):
-    bench.command(benchmark, name=benchmark.__name__.replace("_", "-"))
-bench.command(bench_calibrate.metronome, show=False)
-training = App(name="train", help="Train a duplex actor that follows instructions.")
-app.command(training)
-for stage in (
-    train.recipe,
-    train.prepare,
-    train.synthesize,
-    train.sft,
-    train.gdpo,
-    train.miniature,
-    train.reader,
-):
-    training.command(stage)
+def _run_command() -> int:
+    # These take a second to import, in which a signal must already be handled.
+    from cyclopts import CycloptsError
+
+    from steerableplex.cli.app import app
+
+    try:
+        return app(exit_on_error=False) or 0
+    except CycloptsError:  # It has printed the mistake.
+        return 2
 
 
 def main() -> None:
+    pipes = guard_output()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("steerableplex.inference").setLevel(logging.INFO)
     try:
-        sys.exit(app(exit_on_error=False))
-    except CycloptsError:  # It has printed the mistake.
-        sys.exit(2)
+        with interruptible():
+            status = _run_command()
+    except KeyboardInterrupt:
+        status = 130
     except SteerablePlexError as error:
         print(error, file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 3)
-    except KeyboardInterrupt:
-        sys.exit(130)
+        status = 2 if isinstance(error, InputError) else 3
     except Exception:
-        # Python's own exit status for a crash is 1, which here would say that the agent failed.
-        logging.exception("SteerablePlex failed")
-        sys.exit(3)
+        if not stop_status():  # A library may turn the interruption into an error of its own.
+            logging.exception("SteerablePlex failed")
+        status = 3  # Python's own status for a crash is 1, which here would say that the agent failed.
+    # A service ends well by being stopped, and keeps its 0.
+    status = (stop_status() or status) if status else READER_LEFT * any(pipe.reader_left for pipe in pipes)
+    if stop_status():
+        leave(status)
+    sys.exit(status)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,14 @@ Seed = Annotated[int, Parameter(validator=Number(gte=0, lt=2**31))]
 Rate = Annotated[int, Parameter(validator=Number(gte=LOWEST_RATE, lte=HIGHEST_RATE))]
 Lines = Annotated[list[str], Parameter(env_var_split=lambda kind, value: value.splitlines())]
 
+
+def _is_share(kind: object, share: float) -> None:
+    if not 0 <= share <= 1:
+        raise ValueError("Give a share from 0 to 1, such as 0.95.")
+
+
+PassRate = Annotated[float, Parameter(validator=_is_share)]
+
 _HEADER = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+)\s*:\s*([ -~]*?)\s*", re.ASCII)
 
 
@@ -70,7 +78,7 @@ class Judging:
     asr: str = "openai/whisper-base"
     """The recogniser: a Whisper repository or folder, "parakeet", or a .nemo file."""
     second_asr: str = "openai/whisper-small"
-    """The stronger recogniser, loaded when a verdict depends on a doubtful reading."""
+    """The stronger STT model, for doubtful readings. It is fetched before a run, and loaded when needed."""
     judge_url: str | None = None
     """An endpoint for `judge:` checks, if not that of --llm-url."""
     judge_model: str | None = None

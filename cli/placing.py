@@ -15,6 +15,7 @@ from steerableplex.agent.service import answering
 from steerableplex.cli import console
 from steerableplex.cli.cluster.spreading import Cluster
 from steerableplex.cli.cluster.worker import Job
+from steerableplex.cli.fetching import fetch_models
 from steerableplex.cli.options import Dialling
 from steerableplex.cli.process import run_until_stopped
 from steerableplex.cli.rehearsal import rehearse
@@ -22,8 +23,11 @@ from steerableplex.cli.rig import Rig, Setup, load_rig, new_director, running
 from steerableplex.cli.suite import Placer, Plan, RigPlacer, Suite, stored_run
 from steerableplex.cli.summary import print_summary
 from steerableplex.director.service import Director
+from steerableplex.evaluation.output_file import require_writable
+from steerableplex.evaluation.result import Result
 from steerableplex.evaluation.suite import Scored
 from steerableplex.events import Started
+from steerableplex.folder import RESULT
 from steerableplex.listening import address_of, bind
 from steerableplex.server.dialling import Target
 from steerableplex.server.guard import Access
@@ -63,16 +67,26 @@ class Placing:
     """An agent to serve in this process, and to call in place of the target's address."""
     cluster: Cluster | None = None
     """Hold the calls there, and not in this process."""
+    min_pass_rate: float = 1.0
+    """For the summary."""
+    on_try: Callable[[Scored], None] = lambda call: None
+    """Is told of each try that has a result, a resumed run's included, and of some more than once."""
 
     def place(self) -> list[Scored]:
         plan = self.plan
         for scenario in plan.scenarios:
             self.setup.admit(scenario, plan.target.protocol)
+        require_writable("--out", self.out, is_folder=True)
         stored = stored_run(self.out, plan) if self.resume else []
+        for folder, _ in stored:
+            if (folder / RESULT).is_file():
+                self.on_try(Scored(folder, Result.read(folder)))
         if self.cluster:
             return run_until_stopped(self._place(partial(self._on_cluster, self.cluster), stored))
         if not self.quiet:
             console.err.print("Loading models. The first run downloads them.", style="dim")
+        cascade = not (self.actor or self.setup.duplex.chosen)
+        fetch_models(self.setup.judging, [scenario.voice for scenario in plan.scenarios if cascade])
         rig = load_rig(self.setup, self.out, plan.concurrency, self.steer_port is not None, self.actor)
         for scenario in plan.scenarios:
             rig.switchboard.check(scenario)
@@ -136,6 +150,7 @@ class Placing:
         printer = console.Printer()
 
         def finished(call: Scored, is_last: bool) -> None:
+            self.on_try(call)
             progress.advance(bar, is_last)
             if not self.quiet:
                 for line in (
@@ -153,11 +168,13 @@ class Placing:
             plan, placer = await stack.enter_async_context(venue(printer))
             suite = Suite(plan, placer, finished)
             await suite.resume(stored)
+            for call in suite.tries:
+                self.on_try(call)
             try:
                 await suite.run()
             except asyncio.CancelledError:
                 printer("Stopped." + " Add --resume to the same command to go on." * (total > 1))
                 raise
-        if total > 1 and not self.quiet:
-            print_summary(suite.calls)
+        if (total > 1 or self.min_pass_rate < 1) and not self.quiet:
+            print_summary(suite.calls, self.min_pass_rate)
         return suite.calls

@@ -3,12 +3,13 @@
 import asyncio
 import gc
 import os
-import signal
 import sys
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 import uvloop
+
+from steerableplex.cli.signals import stopping_with
 
 T = TypeVar("T")
 
@@ -37,14 +38,8 @@ def run_until_stopped(main: Coroutine[Any, Any, T]) -> T:
     async def stoppable() -> T:
         task = asyncio.ensure_future(main)
         loop = asyncio.get_running_loop()
-
-        def stop(number: signal.Signals) -> None:
-            loop.remove_signal_handler(number)
-            task.cancel()
-
-        for number in (signal.SIGINT, signal.SIGTERM):
-            loop.add_signal_handler(number, stop, number)
-        return await task
+        with stopping_with(lambda frame: loop.call_soon_threadsafe(task.cancel)):
+            return await task
 
     try:
         with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:

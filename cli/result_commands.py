@@ -1,17 +1,22 @@
 """`report` and `compare`: the commands that read call folders."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
-if TYPE_CHECKING:
-    from steerableplex.evaluation.suite import Scored
+from steerableplex.cli.options import PassRate
 
 
 def report(
-    folder: Path, /, *, html: Path | None = None, junit: Path | None = None, csv: Path | None = None
+    folder: Path,
+    /,
+    *,
+    html: Path | None = None,
+    junit: Path | None = None,
+    csv: Path | None = None,
+    min_pass_rate: PassRate = 1.0,
 ) -> None:
     """Write the HTML report of a folder of calls.
 
@@ -25,20 +30,22 @@ def report(
         Also write JUnit XML to this file.
     csv
         Also write one row for each call to this file.
+    min_pass_rate
+        The share of each scenario's calls that must pass, as for `run`.
     """
     from steerableplex.evaluation.exports import Exports
     from steerableplex.evaluation.report import REPORT
     from steerableplex.evaluation.suite import load_calls
 
     calls, page = load_calls(folder), html or folder / REPORT
-    Exports(junit, csv, page).write(calls)
+    Exports(junit, csv, page).write(calls, min_pass_rate)
     print(page.resolve().as_uri())
 
 
 def compare(
     before: Path, after: Path, /, *, alpha: Annotated[float, Parameter(validator=Number(gt=0, lte=1))] = 1.0
 ) -> int:
-    """Show what changed between two runs. Exits 1 on a regression, and 3 if a scenario lost its verdict.
+    """Show what changed between two runs. Exits 1 on a regression, and 3 if missing verdicts may hide one.
 
     Parameters
     ----------
@@ -53,22 +60,15 @@ def compare(
     from steerableplex.evaluation import compare as comparing
     from steerableplex.evaluation.suite import load_calls
 
-    runs: list[list[Scored]] = [load_calls(before), load_calls(after)]
+    runs = load_calls(before), load_calls(after)
     changes = comparing.changes(*runs)
-    for change in changes:
-        label, colour = "same", "dim"
-        if change.regressed:
-            label, colour = "worse", "red" if change.chance <= alpha else "yellow"
-        elif change.improved:
-            label, colour = "better", "green"
-        elif change.unchecked or not change.before.judged:
-            label, colour = ("lost", "yellow") if change.unchecked else ("new", "")
-        was, now = (
-            f"{t.passed} of {t.judged}" if t.judged else "no verdict" for t in (change.before, change.after)
-        )
-        chance = f" (p = {change.chance:.2g})" if change.regressed else ""
-        console.out.print(console.plain(f"{label:<7} {change.scenario}: {was}, then {now}{chance}", colour))
-        for reason in change.newly_failing:
+    codes = [change.exit_code(alpha) for change in changes]
+    for change, code in zip(changes, codes, strict=True):
+        colours = {"worse": "red" if code == 1 else "yellow", "better": "green", "new": "", "same": "dim"}
+        chance = "" if change.chance is None else f" (p = {change.chance:.2g})"
+        line = f"{change.label:<7} {change.scenario}: {change.before}, then {change.after}{chance}"
+        console.out.print(console.plain(line, colours.get(change.label, "yellow")))
+        for reason in change.reasons:
             console.out.print(console.plain(f"        {reason}"))
     for shift in comparing.latency_shifts(*runs):
         console.out.print(shift)
@@ -78,6 +78,4 @@ def compare(
         )
         for difference in differences:
             console.out.print(console.plain(f"  {difference}"))
-    if any(change.regressed and change.chance <= alpha for change in changes):
-        return 1
-    return 3 if any(change.unchecked for change in changes) else 0
+    return 1 if 1 in codes else max(codes)

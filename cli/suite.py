@@ -79,27 +79,31 @@ class Suite:
         self._digest = plan.digest
         self._id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         self._tries: dict[tuple[int, int], list[Scored]] = {}
-        self._stopped: set[Path] = set()
+        self._void: set[Path] = set()
+        """The earlier run's tries that settle nothing, and use no retry."""
         self._live = 0
 
     @property
+    def tries(self) -> list[Scored]:
+        return [call for tries in self._tries.values() for call in tries]
+
+    @property
     def calls(self) -> list[Scored]:
-        return last_tries(call for tries in self._tries.values() for call in tries)
+        return last_tries(self.tries)
 
     async def resume(self, stored: Sequence[tuple[Path, Started]]) -> None:
         """Take over the calls of an earlier run. The call folders are its only record."""
         for folder, start in stored:
             assert start.trial
             self._id = start.trial.suite
+            has_result = (folder / RESULT).is_file()
+            call = Scored(folder, Result.read(folder) if has_result else await self._placer.conclude(folder))
             end = read_log(folder).end
-            if not end or end.reason == STOPPED:
-                self._stopped.add(folder)
-            result = (
-                Result.read(folder) if (folder / RESULT).is_file() else await self._placer.conclude(folder)
-            )
-            self._tries.setdefault((start.trial.position, start.trial.repeat), []).append(
-                Scored(folder, result)
-            )
+            # Cutting a call off may break a limit on timing, but cannot put words in the agent's mouth.
+            cut_off = not end or end.reason == STOPPED
+            if call.result.outcome == "error" or (cut_off and not call.said_forbidden):
+                self._void.add(folder)
+            self._tries.setdefault((start.trial.position, start.trial.repeat), []).append(call)
 
     async def run(self) -> None:
         plan = self._plan
@@ -122,17 +126,17 @@ class Suite:
     async def _settle(self, position: int, repeat: int) -> None:
         tries = self._tries.setdefault((position, repeat), [])
         while not self._is_settled(tries):
-            tries.append(await self._place(position, repeat, len(tries)))
+            attempt = try_number(tries[-1].result.trial) + 1 if tries else 0
+            tries.append(await self._place(position, repeat, attempt))
             if not self._is_settled(tries):
                 self._finished(tries[-1], False)
         self._finished(tries[-1], True)
 
     def _is_settled(self, tries: Sequence[Scored]) -> bool:
-        whole = [call for call in tries if call.folder not in self._stopped]
-        if not whole:
+        if not tries or tries[-1].folder in self._void:
             return False
-        last = whole[-1].result
-        return last.outcome != "invalid" or last.will_recur or len(whole) > self._plan.retries
+        last, used = tries[-1].result, sum(call.folder not in self._void for call in tries)
+        return last.outcome != "invalid" or last.will_recur or used > self._plan.retries
 
     async def _place(self, position: int, repeat: int, attempt: int) -> Scored:
         plan = self._plan

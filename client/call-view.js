@@ -54,19 +54,8 @@ function findingRow(held, text, { at_s, evidence }, play) {
   );
 }
 
-function figures(metrics) {
-  const latency = ({ median, p95, count }) => count && `median ${Math.round(median)} ms, p95 ${Math.round(p95)} ms, of ${count}`;
-  const rate = (of) => of.count && `${of.rate.toFixed(2)}, of ${of.count}`;
-  return pairs([
-    ["Response latency", latency(metrics.response_latency_ms)],
-    ["Response rate", rate(metrics.response_rate)],
-    ["Yield latency", latency(metrics.yield_latency_ms)],
-    ["Yield rate", rate(metrics.yield_rate)],
-    ["Selectivity", rate(metrics.selectivity)],
-    ["Interruptions a turn", rate(metrics.agent_interruptions)],
-    ["Line's round trip", metrics.line_round_trip_ms && `${metrics.line_round_trip_ms} ms`],
-    ["Our late frames", `${metrics.late_frames}`],
-  ]);
+function goalRow(goal, play) {
+  return findingRow(goal.done, goal.do + (goal.done === null ? " (not checked)" : ""), goal, play);
 }
 
 /** One call: its player, timeline, transcript and verdict. Anything with a time plays from there. */
@@ -100,8 +89,8 @@ function callView(view) {
       card("Transcript", transcriptRows(view, audio, play)),
       el("div", { className: "stack" },
         result.checks.length && card("Checks", result.checks.map((check) => findingRow(check.passed, check.reason, check, play))),
-        result.goals.length && card("The caller's goals", result.goals.map((goal) => findingRow(goal.done, goal.do, goal, play))),
-        card("Metrics", figures(result.metrics)),
+        result.goals.length && card("The caller's goals", result.goals.map((goal) => goalRow(goal, play))),
+        card("Metrics", pairs(view.figures)),
         card("Set-up", pairs([
           ["call", result.call_id],
           ["agent", `${result.agent} (${result.protocol})`],

@@ -1,4 +1,4 @@
-const views = new Map(Object.entries(JSON.parse(byId("views").textContent)));
+const views = new Map(JSON.parse(byId("views").textContent).map((view) => [view.result.call_id, view]));
 const [summary, call, filter] = ["summary", "call", "filter"].map(byId);
 let summaryScroll = 0;
 

@@ -1,20 +1,20 @@
 """A suite's results as files: JUnit XML, CSV and the report."""
 
-import csv
-import re
-from collections.abc import Sequence
+import contextlib
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from junitparser import Error, Failure, JUnitXml, TestCase, TestSuite
+from steerableplex.errors import InputError, SteerablePlexError
+from steerableplex.evaluation import output_file
+from steerableplex.evaluation.junit import junit_xml
+from steerableplex.evaluation.report import report_html
+from steerableplex.evaluation.spreadsheet import csv_table
+from steerableplex.evaluation.suite import Scored, SuiteVerdict, suite_verdict
+from steerableplex.folder import cannot_write
 
-from steerableplex.errors import InputError
-from steerableplex.evaluation.report import write_report
-from steerableplex.evaluation.result import Distribution, Rate
-from steerableplex.evaluation.suite import Scored, by_scenario
-
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_FORMULA = re.compile(r"\s*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]")
+_Render = Callable[[SuiteVerdict, Path], Iterable[bytes]]
 
 
 @dataclass(frozen=True)
@@ -24,78 +24,38 @@ class Exports:
     html: Path | None = None
 
     def __post_init__(self) -> None:
-        """A path that cannot be written should not come to light after an hour of calls."""
-        for path in filter(None, (self.junit, self.csv, self.html)):
+        flags: dict[str, str] = {}
+        for flag, path, _ in self._files():
+            output_file.require_writable(flag, path)
+            first = flags.setdefault(os.path.realpath(path), flag)
+            if first != flag and not output_file.is_stream(path):
+                raise InputError(f"{first} and {flag} both name {path}. Give each a file of its own.")
+
+    def write(self, calls: Sequence[Scored], min_pass_rate: float = 1.0) -> None:
+        self.show(suite_verdict(calls, min_pass_rate))
+
+    def show(self, verdict: SuiteVerdict, is_last: bool = True) -> None:
+        """A file that cannot be brought up to date is removed, and does not keep the others from it."""
+        failures: list[SteerablePlexError] = []
+        for _, path, render in self._files():
+            if output_file.is_stream(path) and not is_last:
+                continue
             try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise InputError(f"{path}: {error.strerror}.") from error
-            if path.is_dir():
-                raise InputError(f"{path} is a folder. Name a file.")
+                output_file.replace(path, render(verdict, path))
+            except BrokenPipeError:
+                failures.append(SteerablePlexError(f"The reader of {path} went away."))
+            except (OSError, SteerablePlexError) as error:
+                failures.append(cannot_write(path, error) if isinstance(error, OSError) else error)
+                with contextlib.suppress(OSError):
+                    if not output_file.is_stream(path):
+                        path.resolve().unlink()
+        if failures:
+            raise failures[0]
 
-    def write(self, calls: Sequence[Scored]) -> None:
-        if self.html:
-            write_report(calls, self.html)
+    def _files(self) -> Iterator[tuple[str, Path, _Render]]:
         if self.junit:
-            _junit(calls).write(str(self.junit), pretty=True)
+            yield "--junit", self.junit, lambda verdict, path: [junit_xml(verdict)]
         if self.csv:
-            rows = [_row(call) for call in calls]
-            # Excel needs the byte order mark to read UTF-8.
-            with self.csv.open("w", encoding="utf-8-sig", newline="") as file:
-                writer = csv.DictWriter(file, list(rows[0]))
-                writer.writeheader()
-                writer.writerows(rows)
-
-
-def _junit(calls: Sequence[Scored]) -> JUnitXml:
-    """An invalid call is an error and not a skip, which CI would show as green."""
-    document = JUnitXml("steerableplex")
-    for name, group in by_scenario(calls).items():
-        suite = TestSuite(_xml(name))
-        for number, call in enumerate(group, 1):
-            result = call.result
-            case = TestCase(
-                _xml(f"{name} #{number}" if len(group) > 1 else name), "steerableplex", result.metrics.seconds
-            )
-            if result.outcome != "passed":
-                case.result = [
-                    (Failure if result.outcome == "failed" else Error)(_xml(result.reason), result.outcome)
-                ]
-            earlier = [f"An earlier try was {other.result.outcome}: {other.folder}" for other in call.earlier]
-            case.system_out = _xml(
-                "\n".join(
-                    [*(check.reason for check in result.checks), f"Call folder: {call.folder}", *earlier]
-                )
-            )
-            suite.add_testcase(case)
-        document.add_testsuite(suite)
-    document.update_statistics()
-    return document
-
-
-def _xml(text: str) -> str:
-    return _NOT_IN_XML.sub(" ", text)
-
-
-def _row(call: Scored) -> dict[str, object]:
-    result = call.result
-    row: dict[str, object] = {
-        **result.model_dump(
-            include={"scenario", "outcome", "reason", "call_id", "seed", "actor", "protocol"}
-        ),
-        "tries": 1 + len(call.earlier),
-        "goals_done": sum(goal.done for goal in result.goals),
-        "goals": len(result.goals),
-        "checks_passed": sum(check.passed is True for check in result.checks),
-        "checks": len(result.checks),
-    }
-    for name, metric in result.metrics:
-        if isinstance(metric, Distribution | Rate):
-            row |= {f"{name}_{part}": value for part, value in metric if part != "values"}
-        else:
-            row[name] = metric
-    row["folder"] = str(call.folder)
-    return {
-        key: f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
-        for key, value in row.items()
-    }
+            yield "--csv", self.csv, lambda verdict, path: [csv_table(verdict)]
+        if self.html:
+            yield "--html", self.html, lambda verdict, path: report_html(verdict, path.parent)

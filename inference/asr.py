@@ -1,9 +1,13 @@
 """Speech to text."""
 
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Protocol
 
 from steerableplex.audio import Audio
 from steerableplex.errors import InputError
+from steerableplex.inference.converted import converted
+from steerableplex.inference.hub import fetch
 
 ASR_RATE = 16_000
 PARAKEET = "nvidia/parakeet-tdt-0.6b-v2"
@@ -20,14 +24,44 @@ class Recogniser(Protocol):
         """
 
 
+def fetch_recogniser(name: str) -> None:
+    """Afterwards `load_recogniser` needs no network."""
+    if not _is_parakeet(name):
+        converted(name, "whisper")
+    elif not find_spec("nemo"):
+        raise _needs_nemo(name, "it is not installed")
+    else:
+        nemo_file(_source(name))
+
+
 def load_recogniser(name: str, device: str | None = None) -> Recogniser:
     """Load Parakeet if the name is Parakeet's or a `.nemo` file, and otherwise Whisper, on the CPU."""
-    if "parakeet" not in name.lower() and not name.endswith(".nemo"):
+    if not _is_parakeet(name):
         from steerableplex.inference.whisper import Whisper
 
         return Whisper(name)
     try:
         from steerableplex.inference.parakeet import Parakeet
     except ModuleNotFoundError as error:
-        raise InputError(f'{name} needs NeMo ({error}). Install it: pip install ".[parakeet]"') from error
-    return Parakeet(PARAKEET if name == "parakeet" else name, device)
+        raise _needs_nemo(name, str(error)) from error
+    return Parakeet(_source(name), device)
+
+
+def nemo_file(source: str) -> Path:
+    """`source` is a `.nemo` file, or a repository or folder that holds one of its own name."""
+    path = Path(source) if source.endswith(".nemo") else fetch(source, f"{Path(source).name}.nemo")
+    if not path.is_file():
+        raise InputError(f"{source}: no such file.")
+    return path
+
+
+def _is_parakeet(name: str) -> bool:
+    return "parakeet" in name.lower() or name.endswith(".nemo")
+
+
+def _source(name: str) -> str:
+    return PARAKEET if name == "parakeet" else name
+
+
+def _needs_nemo(name: str, cause: str) -> InputError:
+    return InputError(f'{name} needs NeMo ({cause}). Install it: pip install ".[parakeet]"')

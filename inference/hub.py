@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import (
     EntryNotFoundError,
     GatedRepoError,
@@ -15,6 +15,8 @@ from huggingface_hub.errors import (
 from steerableplex.errors import InputError, ModelError
 
 logger = logging.getLogger(__name__)
+
+_DOWNLOAD = "To work offline, first run `steerableplex download` online, with the same flags and scenarios."
 
 
 class MissingFileError(InputError):
@@ -32,6 +34,11 @@ def fetch(source: str, filename: str) -> Path:
         cached = try_to_load_from_cache(source, filename)
         if isinstance(cached, str):
             return Path(cached)
+        if constants.HF_HUB_OFFLINE:
+            raise ModelError(
+                f"{source} is not in {constants.HF_HUB_CACHE} (it lacks {Path(filename).name}), and "
+                f"HF_HUB_OFFLINE is set. {_DOWNLOAD}"
+            )
         if not filename.endswith(".json"):  # The progress bar shows only on a terminal.
             logger.info("Downloading %s of %s", Path(filename).name, source)
         return Path(hf_hub_download(source, filename))
@@ -50,5 +57,6 @@ def fetch(source: str, filename: str) -> Path:
             raise MissingFileError(f"{source}: the repository has no {filename}.") from error
         raise ModelError(
             f"Cannot download {filename} of {source}: {error.__cause__ or error}. Check the network. If the "
-            f"model is gated, accept its terms at https://huggingface.co/{source} and set HF_TOKEN."
+            f"model is gated, accept its terms at https://huggingface.co/{source} and set HF_TOKEN. "
+            f"{_DOWNLOAD}"
         ) from error
