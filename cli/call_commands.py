@@ -21,6 +21,7 @@ from steerableplex.cli.options import (
     Port,
     Seed,
 )
+from steerableplex.cli.signals import heed
 from steerableplex.errors import InputError
 from steerableplex.scenario_file import by_name, load_scenarios
 
@@ -159,6 +160,7 @@ def run(
             )
         loaded = by_name(load_scenarios(scenarios))
         exports.expect([*loaded] * repeat)
+        heed()
 
         from steerableplex.actor.cascade.actor import CascadeActor
         from steerableplex.cli.cluster.spreading import Cluster

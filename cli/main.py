@@ -4,7 +4,7 @@ import logging
 import sys
 
 from steerableplex.cli.pipes import READER_LEFT, guard_output
-from steerableplex.cli.signals import interruptible, leave, stop_status
+from steerableplex.cli.signals import defer, interruptible, leave, stop_status
 from steerableplex.errors import InputError, SteerablePlexError
 
 
@@ -24,6 +24,8 @@ def main() -> None:
     pipes = guard_output()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("steerableplex.inference").setLevel(logging.INFO)
+    if sys.argv[1:2] == ["run"]:
+        defer()  # However early it is stopped, it must first replace the last run's exports.
     try:
         with interruptible():
             status = _run_command()

@@ -4,6 +4,7 @@ import contextlib
 import os
 import signal
 import sys
+import threading
 import traceback
 from collections.abc import Callable, Iterator
 from types import FrameType
@@ -12,11 +13,23 @@ from typing import NoReturn
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 
 _received: list[int] = []
+_deferred = threading.Event()
 
 
 def stop_status() -> int | None:
     """The status that shells give to the signal that stopped us, if one did."""
     return 128 + _received[0] if _received else None
+
+
+def defer() -> None:
+    """The first signal waits for `heed`."""
+    _deferred.set()
+
+
+def heed() -> None:
+    _deferred.clear()
+    if _received:
+        raise KeyboardInterrupt
 
 
 def leave(status: int) -> NoReturn:
@@ -45,6 +58,8 @@ def interruptible() -> Iterator[None]:
     """Either signal raises `KeyboardInterrupt`. Afterwards it just ends the process."""
 
     def interrupt(frame: FrameType | None) -> None:
+        if _deferred.is_set():
+            return
         # A native module that is interrupted while it is imported may abort.
         if any("importlib._bootstrap" in at.f_code.co_filename for at, _ in traceback.walk_stack(frame)):
             leave(128 + _received[0])

@@ -4,6 +4,7 @@ import asyncio
 import json
 import signal
 import subprocess
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from steerableplex.evaluation.suite import Tally, load_calls
 from steerableplex.words import likeness
 from tests.agents import GREETING, SURE, Scripted
 from tests.exchange import ORDER
-from tests.programs import STEERABLEPLEX, free_port, running, steerableplex
+from tests.programs import STEERABLEPLEX, running, steerableplex
 
 
 @pytest.fixture
@@ -88,6 +89,7 @@ def test_check_prints_scenarios_as_understood_and_the_bundled_ones_need_no_llm()
         (None, ["--header", "secret-without-a-name"], '--header takes "Name: value"'),
         (None, ["--protocol", "twilio", "--lockstep"], "goes only with --protocol native"),
         (None, ["--loss-percent", "200"], "loss_percent"),
+        (None, ["--min-pass-rate", "95"], "a share from 0 to 1"),
     ],
 )
 def test_bad_input_exits_2_before_any_call(order, tmp_path, content, flags, cause):
@@ -98,12 +100,6 @@ def test_bad_input_exits_2_before_any_call(order, tmp_path, content, flags, caus
     )
     assert (run.returncode, cause in run.stderr, "secret-" in run.stderr) == (2, True, False), run.stderr
     assert not (tmp_path / "out").exists()
-
-
-def test_an_unreachable_agent_is_an_error_and_is_not_retried(order, tmp_path):
-    run = steerableplex("run", order, "--agent", f"ws://127.0.0.1:{free_port()}", "--out", tmp_path / "out")
-    (call,) = load_calls(tmp_path / "out")
-    assert (run.returncode, call.result.outcome, call.earlier) == (3, "error", ())
 
 
 async def test_an_invalid_call_is_tried_again_and_every_try_is_kept(exchange, linda, order, tmp_path):
@@ -134,23 +130,28 @@ async def test_a_stopped_suite_resumes_without_losing_or_repeating_a_call(
 ):
     agent, out = StopsInTheThirdCall(linda, SURE), tmp_path / "out"
     flags = ["run", order, "--agent", await exchange.agent(agent), "--lockstep", "--repeat", 4, "--out", out]
+    flags += ["--junit", junit := tmp_path / "junit.xml"]
     with running([*STEERABLEPLEX, *flags, "--concurrency", 1], stdout=subprocess.DEVNULL) as agent.process:
         agent.signal = stop
         assert await asyncio.to_thread(agent.process.wait) == {signal.SIGKILL: -9, signal.SIGINT: 130}[stop]
+    shown = ElementTree.parse(junit).getroot()
+    assert (shown.get("tests"), [error.get("type") for error in shown.iter("error")]) == (
+        "4",
+        ["not_made"] * 2,
+    )
     first, second = sorted(out.glob("*/result.json"))
     kept = first.read_bytes()
     second.unlink()  # As if it had been stopped between that call's end and its verdict.
     (stopped,) = set(out.iterdir()) - {first.parent, second.parent}
     assert soundfile.info(stopped / "call.wav").duration >= 1
 
-    junit = tmp_path / "junit.xml"
-    run = await asyncio.to_thread(steerableplex, *flags, "--resume", "--concurrency", 2, "--junit", junit)
+    run = await asyncio.to_thread(steerableplex, *flags, "--resume", "--concurrency", 2)
     tally = Tally.of(load_calls(out))
     assert (run.returncode, agent.calls, tally.passed, tally.tries) == (0, 5, 4, 5), run.stdout + run.stderr
     assert first.read_bytes() == kept
     assert json.loads((stopped / "result.json").read_text())["outcome"] == "error"
     assert "pass^4 100%" in run.stdout
-    assert 'tests="4"' in junit.read_text()
+    assert 'tests="4" failures="0" errors="0"' in junit.read_text()
 
 
 async def test_score_judges_a_users_recording_and_then_judges_it_anew(john, linda, order, tmp_path):

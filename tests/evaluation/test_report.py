@@ -4,7 +4,9 @@ import pytest
 from playwright.async_api import expect
 
 from steerableplex.cli.result_commands import report
+from steerableplex.evaluation.result import GoalResult
 from tests.browser import browser_page
+from tests.evaluation.runs import changed
 from tests.evaluation.stored import store
 
 MARKUP = "</script><img src=x onerror=\"document.title='hacked'\"><b>{{ 7 * 7 }}</b>"
@@ -19,6 +21,7 @@ async def page():
 async def test_the_report_plays_the_moment_that_is_clicked_and_shows_markup_as_text(page, tmp_path):
     runs = tmp_path / "my #1 runs"
     store(runs, "passed")
+    changed(store(runs, "error", "down", latencies_ms=(500.5,)), goals=[GoalResult(do="Order.", done=None)])
     store(runs, "failed", scenario=MARKUP, text=MARKUP)
     report(runs, html=tmp_path / "report.html")
     await page.goto((tmp_path / "report.html").as_uri())
@@ -50,3 +53,8 @@ async def test_the_report_plays_the_moment_that_is_clicked_and_shows_markup_as_t
     assert await page.locator("img").count() == 0
     await page.go_back()
     await expect(page.locator("#summary")).to_be_visible()
+
+    await page.get_by_label("Filter the calls").fill("")
+    await page.get_by_role("link", name="down").click()
+    await expect(page.locator(".row.finding.invalid")).to_have_text("?Order. (not checked)")
+    await expect(page.get_by_role("definition").first).to_contain_text("median 500 ms")

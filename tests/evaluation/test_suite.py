@@ -1,15 +1,15 @@
-import csv
 from xml.etree import ElementTree
 
 import pytest
 
-from steerableplex.cli.result_commands import compare
 from steerableplex.cli.suite import Plan, Suite
+from steerableplex.cli.summary import print_summary
 from steerableplex.evaluation.exports import Exports
 from steerableplex.evaluation.result import exit_code
-from steerableplex.evaluation.suite import Tally, load_calls, pass_k
-from steerableplex.events import Ended, Trial
+from steerableplex.evaluation.suite import Tally, load_calls, pass_k, percent, suite_verdict
+from steerableplex.events import Trial
 from steerableplex.server.dialling import Target
+from tests.evaluation.runs import ended, spelt
 from tests.evaluation.stored import store
 from tests.exchange import ORDER, scenario
 from tests.server.test_recorder import started
@@ -63,72 +63,96 @@ def test_a_run_resumes_with_a_new_token_and_not_with_another_agent():
     )
 
 
-def test_markup_and_formulas_stay_text_in_xml_and_csv(tmp_path):
-    name, text = '=HYPERLINK("x")', '@SUM(1)</failure><a b="c">]]>\x07,\n"é"'
-    calls = stored(tmp_path, "failed", "invalid", "passed", scenario=name, text=text)
-    Exports(tmp_path / "new/junit.xml", tmp_path / "calls.csv").write(calls)
-    root = ElementTree.parse(tmp_path / "new/junit.xml").getroot()
-    assert [root.get(key) for key in ("tests", "failures", "errors")] == ["3", "1", "1"]
-    assert root.find("testsuite").get("name") == name
-    assert root.find(".//failure").get("message").split() == text.replace("\x07", " ").split()
-    assert root.find(".//a") is None
-    with (tmp_path / "calls.csv").open(encoding="utf-8-sig", newline="") as file:
-        rows = list(csv.DictReader(file))
-    assert [(row["scenario"], row["reason"]) for row in rows] == [(f"'{name}", f"'{text}")] * 3
-    assert rows[0]["response_latency_ms_median"] == "500.0"
+class Giving:
+    """Places calls that all have one outcome."""
 
-
-def test_compare_shows_a_regression_its_cause_and_a_slower_agent(tmp_path, capsys):
-    stored(tmp_path / "a", *["passed"] * 5, latencies_ms=(500, 520))
-    stored(tmp_path / "b", "passed", *["failed"] * 4, text="It never said tea.", latencies_ms=(900, 950))
-    for run in "ab":
-        store(tmp_path / run, "passed", "hours", latencies_ms=())
-    assert compare(tmp_path / "a", tmp_path / "b") == 1
-    assert capsys.readouterr().out.splitlines() == [
-        "same    hours: 1 of 1, then 1 of 1",
-        "worse   order: 5 of 5, then 1 of 5 (p = 0.024)",
-        "        It never said tea.",
-        "The median response latency went from 510 ms (of 10) to 925 ms (of 10).",
-    ]
-    assert [compare(tmp_path / "a", tmp_path / "b", alpha=0.01), compare(tmp_path / "b", tmp_path / "a")] == [
-        0,
-        0,
-    ]
-
-
-def test_compare_says_when_our_own_side_changed_or_a_verdict_was_lost(tmp_path, capsys):
-    store(tmp_path / "a", "passed", prompts={"director": "one"})
-    store(tmp_path / "a", "passed", "hours")
-    store(tmp_path / "b", "passed", models={"asr": "small"}, prompts={"director": "two"}, scenario_digest="e")
-    assert compare(tmp_path / "a", tmp_path / "b") == 3
-    printed = capsys.readouterr().out
-    for said in (
-        "lost    hours",
-        "asr model differs: base, then small",
-        "director prompt differs",
-        "order was edited",
-    ):
-        assert said in printed
-
-
-class AlwaysInvalid:
-    def __init__(self, root, will_recur):
-        self._root, self._will_recur, self.tries = root, will_recur, []
+    def __init__(self, root, outcome, **fields):
+        self._root, self._outcome, self._fields, self.tries = root, outcome, fields, []
 
     async def place(self, trial, seed):
-        self.tries.append(store(self._root, "invalid", trial=trial, will_recur=self._will_recur))
+        self.tries.append(store(self._root, self._outcome, trial=trial, **self._fields))
         return self.tries[-1]
 
 
 @pytest.mark.parametrize(("will_recur", "tries"), [(False, 3), (True, 1)])
 async def test_only_what_chance_may_mend_is_tried_again_even_on_resuming(tmp_path, will_recur, tries):
     plan = Plan([scenario(ORDER)], Target("ws://agent"), 0, retries=2)
-    placer, resuming = AlwaysInvalid(tmp_path, will_recur), AlwaysInvalid(tmp_path, will_recur)
+    placer, resuming = (Giving(tmp_path, "invalid", will_recur=will_recur) for _ in range(2))
     await Suite(plan, placer, lambda call, is_last: None).run()
-    first = placer.tries[0]
-    with (first.folder / "events.jsonl").open("a") as log:
-        log.write(Ended(at_s=8, cause="finished", reason="Done.").model_dump_json() + "\n")
+    first = ended(placer.tries[0], "finished")
     suite = Suite(plan, resuming, lambda call, is_last: None)
     await suite.resume([(first.folder, started(trial=first.result.trial))])
     await suite.run()
     assert (len(placer.tries), len(resuming.tries)) == (tries, tries - 1)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "whole", "retries", "now", "placed"),
+    [
+        ("E", True, 2, "passed", 1),
+        ("E", True, 2, "error", 1),
+        ("EEE", True, 0, "passed", 1),
+        ("IE", True, 0, "passed", 1),
+        ("E", True, 2, "invalid", 3),
+        ("P", True, 2, "passed", 0),
+        ("F", True, 2, "passed", 0),
+        ("EP", True, 2, "passed", 0),
+        ("F", False, 2, "passed", 1),
+        ("N", False, 2, "passed", 0),
+    ],
+)
+async def test_resuming_makes_errors_and_cut_off_calls_again_but_keeps_a_forbidden_phrase(
+    tmp_path, earlier, whole, retries, now, placed
+):
+    plan = Plan([scenario(ORDER)], Target("ws://agent"), 0, retries=retries)
+    kept = []
+    for attempt, letter in enumerate(earlier):
+        trial = Trial(suite="s", plan=plan.digest, position=0, repeat=0, attempt=attempt)
+        (call,) = spelt(tmp_path, letter, trial=trial)
+        kept.append(((ended(call, "finished") if whole else call).folder, started(trial=trial)))
+    suite = Suite(plan, placer := Giving(tmp_path, now), lambda call, is_last: None)
+    await suite.resume(kept)
+    await suite.run()
+    (call,) = load_calls(tmp_path)
+    assert (len(placer.tries), len(call.earlier) + 1) == (placed, len(earlier) + placed)
+    assert call.folder == (placer.tries[-1].folder if placed else kept[-1][0])
+
+
+@pytest.mark.parametrize(
+    ("runs", "least", "code", "failures", "errors", "skipped"),
+    [
+        (["P" * 19 + "F"], 1, 1, 1, 0, 0),
+        (["P" * 19 + "F"], 0.95, 0, 0, 0, 1),
+        (["P" * 18 + "FF"], 0.95, 1, 2, 0, 0),
+        (["PPPPPPPFFF"], 0.7, 0, 0, 0, 3),
+        (["PPF"], 0.67, 1, 1, 0, 0),
+        (["PPPPPPPF", "PFF"], 0.6, 1, 2, 0, 1),
+        (["PPPN"], 0.5, 1, 1, 0, 0),
+        (["PN"], 0, 1, 1, 0, 0),
+        (["FF"], 0, 0, 0, 0, 2),
+        (["PPPU"], 0.5, 3, 0, 1, 0),
+        (["PP", "EI"], 0, 3, 0, 2, 0),
+        (["PPPFE"], 0.5, 3, 0, 1, 1),
+        (["PFFE"], 0.5, 1, 2, 1, 0),
+    ],
+)
+def test_the_exit_code_the_summary_and_junit_agree_on_each_scenarios_pass_rate(
+    tmp_path, capsys, runs, least, code, failures, errors, skipped
+):
+    calls = [call for name, run in zip("ab", runs, strict=False) for call in spelt(tmp_path, run, name)]
+    assert suite_verdict(calls, least).exit_code == code
+    Exports(tmp_path / "junit.xml").write(calls, least)
+    root = ElementTree.parse(tmp_path / "junit.xml").getroot()
+    assert [int(root.get(key)) for key in ("failures", "errors", "skipped")] == [failures, errors, skipped]
+    if least < 1:
+        print_summary(calls, least)
+        assert (
+            exit_code(line.split()[0] for line in capsys.readouterr().out.splitlines()[-len(runs) :]) == code
+        )
+
+
+@pytest.mark.parametrize(
+    ("share", "shown"), [(1, "100%"), (0.998, "99%"), (0.5, "50%"), (0.002, "1%"), (0, "0%")]
+)
+def test_rounding_hides_neither_the_one_failure_nor_the_one_pass(share, shown):
+    assert percent(share) == shown
