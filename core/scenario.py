@@ -4,7 +4,15 @@ import hashlib
 import re
 from typing import Annotated, Any, Literal, Self, cast, get_args
 
-from pydantic import Field, JsonValue, StringConstraints, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    Field,
+    JsonValue,
+    StringConstraints,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from steerableplex.addresses import is_url
 from steerableplex.speech import Line, Value
@@ -154,9 +162,15 @@ _QUALIFIERS = {
 }
 
 
+_PHRASE: TypeAdapter[str] = TypeAdapter(Line)
+_PHRASES: TypeAdapter[list[str]] = TypeAdapter(Annotated[list[Line], Field(min_length=1, max_length=100)])
+_MOST_REPEATS = 100
+
+
 class Check(Value):
-    says: Line | None = None
-    never_says: Line | None = None
+    says: Line | list[Line] | None = None
+    """Of a list, any one will do."""
+    never_says: Line | list[Line] | None = None
     matches: Line | None = None
     ends: Ending | None = None
     max_response_ms: float | None = Field(default=None, gt=0)
@@ -177,7 +191,33 @@ class Check(Value):
     arguments: dict[str, JsonValue] | None = None
     equals: JsonValue = None
 
-    _has_words = field_validator("says", "never_says", "judge")(_require_words)
+    _has_words = field_validator("judge")(_require_words)
+
+    @field_validator("says", "never_says", mode="plain")
+    @classmethod
+    def _one_phrase_or_a_list(cls, given: Any) -> str | list[str] | None:
+        """Pydantic would report a mistake once for each of the two."""
+        if given is None:
+            return None
+        phrases = (
+            _PHRASES.validate_python(given) if isinstance(given, list) else [_PHRASE.validate_python(given)]
+        )
+        for phrase in phrases:
+            _require_words(phrase)
+        return phrases if isinstance(given, list) else phrases[0]
+
+    @field_validator("matches")
+    @classmethod
+    def _is_a_pattern(cls, pattern: str | None) -> str | None:
+        try:
+            is_vacuous = pattern and re.compile(pattern) and not pattern.strip("^$.*()")
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValueError(f"it is no regular expression ({error})") from error
+        if is_vacuous:
+            raise ValueError("it would match anything")
+        if any(int(count) > _MOST_REPEATS for count in re.findall(r"\{(\d+)", pattern or "")):
+            raise ValueError(f"a part may be repeated at most {_MOST_REPEATS} times")
+        return pattern
 
     @field_validator("max_agent_interruptions", mode="before")
     @classmethod
@@ -198,6 +238,16 @@ class Check(Value):
         """Those of `says` or `never_says`."""
         given = self.says or self.never_says or []
         return [given] if isinstance(given, str) else given
+
+    @property
+    def groups(self) -> list[str]:
+        """The names that `matches` captures."""
+        return list(re.compile(self.matches).groupindex) if self.matches else []
+
+    @property
+    def placeholders(self) -> set[str]:
+        """The names in braces in `verify` and `equals`."""
+        return set(re.findall(r"\{([^\W\d]\w*)\}", f"{self.verify} {self.equals}")) - {"call_id"}
 
     @property
     def reads_words(self) -> bool:
@@ -266,6 +316,17 @@ class Scenario(Value):
         last = max((check.after_goal or 0 for check in checks), default=0)
         if "goals" in info.data and last > len(info.data["goals"]):
             raise ValueError(f"after_goal is {last}, and the last goal is {len(info.data['goals'])}")
+        return checks
+
+    @field_validator("expect")
+    @classmethod
+    def _names_real_groups(cls, checks: list[Check]) -> list[Check]:
+        groups = ["call_id", *(name for check in checks for name in check.groups)]
+        if taken := next((name for name in groups if groups.count(name) > 1), None):
+            raise ValueError(f'the group name "{taken}" is taken; give each group of "matches" its own')
+        unknown = sorted({name for check in checks for name in check.placeholders} - set(groups))
+        if unknown and any(check.matches for check in checks):
+            raise ValueError(f'"verify" uses {{{unknown[0]}}}, and no "matches" has a group of that name')
         return checks
 
     @property

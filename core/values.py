@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import lru_cache
@@ -85,6 +86,21 @@ def _values(text: str) -> list[Quantity]:
     return [*found, *map(Number, numbers(rest))]
 
 
+def dates_in(text: str) -> Iterator[tuple[int, int, Date]]:
+    """Where each day of a month stands in a text whose numbers are in digits."""
+    for match in _DATE.finditer(text):
+        if match["calendar"] and (date := _date(match)) and date.day:
+            yield *match.span("calendar"), Date(date.year, date.month, date.day)
+
+
+def times_in(text: str) -> Iterator[tuple[int, int, Time]]:
+    """Where each time of day stands in a text whose numbers are in digits."""
+    for match in _TIME.finditer(text):
+        if time := _time(match):
+            start = match.end("lead") + 1 if match["lead"] else match.start()
+            yield start, match.start() + len(match[0].rstrip()), time
+
+
 def agree(one: Quantity, other: Quantity) -> bool | None:
     """Whether they can be the same. None if they have nothing in common, as "Friday" and "the 5th"."""
     match one, other:
@@ -111,7 +127,8 @@ def _date(match: re.Match[str]) -> Date | None:
         with contextlib.suppress(ValueError, OverflowError):
             # A part that the text leaves out follows the default.
             one, other = (
-                parser.parse(written, default=datetime(*day)) for day in ((2000, 1, 1), (2004, 3, 3))
+                parser.parse(written.replace(" the ", " "), default=datetime(*day))
+                for day in ((2000, 1, 1), (2004, 3, 3))
             )
             parts = {
                 p: getattr(one, p) for p in ("year", "month", "day") if getattr(one, p) == getattr(other, p)

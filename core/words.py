@@ -148,9 +148,3 @@ def _run_together(tokens: Sequence[str]) -> tuple[str, set[int]]:
 
 def _sound(word: str) -> str:
     return word if is_number(word) else metaphone(word) or word
-
-
-def sounds_alike(one: str, other: str) -> bool:
-    """Whether a recogniser could fairly write either for the same speech: "with oat" and "without"."""
-    same_digits = "".join(numbers(one)) == "".join(numbers(other))
-    return same_digits and metaphone("".join(words(one))) == metaphone("".join(words(other)))

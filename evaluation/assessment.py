@@ -1,6 +1,7 @@
 """What a check comes to."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,3 +13,5 @@ class Assessment:
     evidence: str | None = None
     broken_s: float | None = None
     """When a failure became certain, if that was before the end of the call."""
+    captured: Mapping[str, str] = field(default_factory=dict)
+    """The named groups of a `matches` check."""

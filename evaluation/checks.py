@@ -1,13 +1,14 @@
-"""Puts one of a scenario's checks to a call."""
+"""Puts a scenario's checks to a call."""
 
+import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from functools import partial
 
 from steerableplex.errors import InputError, ModelError
-from steerableplex.evaluation import corrections, deeds, phrases
+from steerableplex.evaluation import corrections, deeds, ending, patterns, phrases
 from steerableplex.evaluation.assessment import Assessment
 from steerableplex.evaluation.audit import Audit
 from steerableplex.evaluation.ears import Ears
+from steerableplex.evaluation.hearing import Hearing
 from steerableplex.evaluation.judge import Judge
 from steerableplex.evaluation.limits import limit
 from steerableplex.evaluation.replies import Reply
@@ -25,34 +26,39 @@ async def assess_all(
     call: StoredCall, audited: Audit, ears: Ears, judge: Judge | None, verify: Verify
 ) -> tuple[list[Assessment], list[Exception]]:
     """One assessment for each of the call's checks, and the failures of the models and endpoints."""
-    assessments: list[Assessment] = []
+    expect, hearing = call.log.start.scenario.expect, Hearing(call, ears)
+    groups = {name for check in expect for name in check.groups}
+    assessments: dict[int, Assessment] = {}
+    captured: dict[str, str] = {}
     failures: list[Exception] = []
-    # What is down spoils only the checks that need it, since another may prove a fault.
-    for check in call.log.start.scenario.expect:
+    for position, check in sorted(enumerate(expect), key=lambda each: bool(each[1].verify)):
+        # What is down spoils only the checks that need it, since another may prove a fault.
         try:
-            assessments.append(
-                await (verify(check, {}) if check.verify else assess(check, call, audited, ears, judge))
-            )
+            if missing := sorted(check.placeholders & groups - set(captured)):
+                assessment = Assessment(
+                    None, f'No "matches" check captured {missing[0]}, which this one needs.'
+                )
+            elif check.verify:
+                assessment = await verify(check, captured)
+            else:
+                assessment = await _assess(check, audited, hearing, judge)
         except (ModelError, InputError) as error:
-            assessments.append(Assessment(None, str(error)))
+            assessment = Assessment(None, str(error))
             failures.append(error)
-    return assessments, failures
+        assessments[position] = assessment
+        captured |= assessment.captured
+    return [assessments[position] for position in range(len(expect))], failures
 
 
-async def assess(
-    check: Check, call: StoredCall, audited: Audit, ears: Ears, judge: Judge | None
-) -> Assessment:
+async def _assess(check: Check, audited: Audit, hearing: Hearing, judge: Judge | None) -> Assessment:
+    call = hearing.call
     if check.after_goal and check.after_goal > len(audited.ends_s):
         return Assessment(None, f"The call never got past goal {check.after_goal}.")
     since_s = audited.goals[check.after_goal - 1].at_s or 0.0 if check.after_goal else 0.0
-    said = [reply for reply in call.replies if reply.span.start_s >= since_s]
-    for reply in call.replies if check.after_goal and not check.called else ():
-        # An agent that was interrupted may run on into its answer without a pause.
-        rest = Span(audited.ends_s[(check.after_goal or 1) - 1], reply.span.end_s)
-        if reply.span.start_s < since_s and rest.seconds > YIELD_S:
-            said.insert(0, Reply(rest, await ears.read(call.agent, rest)))
-    if phrase := check.says or check.never_says:
-        return await _listen_for(phrase, bool(check.says), said, call, ears)
+    if check.phrases or check.matches:
+        return await _listen_for(check, await _replies(check, since_s, audited, hearing), hearing)
+    if check.ends:
+        return ending.ends(check.ends, call.log)
     if check.max_corrections is not None:
         return corrections.max_corrections(check.max_corrections, call.log)
     if check.called:
@@ -64,17 +70,27 @@ async def assess(
     return limit(check, call.timeline, call.metrics, call.log.of_type(Late))
 
 
-async def _listen_for(
-    phrase: str, wanted: bool, said: Sequence[Reply], call: StoredCall, ears: Ears
-) -> Assessment:
-    read_again = partial(Reply.read_again, channel=call.agent, ears=ears)
-    unread = call.unread
-    if wanted and (correction := corrections.correction_of(phrase, call.log)):
-        assessment = await corrections.says_unaided(phrase, said, correction, read_again)
-        unread = unread if unread and unread.start_s < correction.start_s else None
+async def _replies(check: Check, since_s: float, audited: Audit, hearing: Hearing) -> list[Reply]:
+    call = hearing.call
+    said = [reply for reply in call.replies if reply.span.start_s >= since_s]
+    for reply in call.replies if check.after_goal else ():
+        # An agent that was interrupted may run on into its answer without a pause.
+        rest = Span(audited.ends_s[(check.after_goal or 1) - 1], reply.span.end_s)
+        if reply.span.start_s < since_s and rest.seconds > YIELD_S:
+            said.insert(0, Reply(rest, await hearing.ears.read(call.agent, rest)))
+    return said
+
+
+async def _listen_for(check: Check, said: Sequence[Reply], hearing: Hearing) -> Assessment:
+    if check.matches:
+        assessment = await patterns.matches(check.matches, said, hearing)
+    elif check.says:
+        assessment = await corrections.says_unaided(check.phrases, said, hearing)
     else:
-        assessment = await (phrases.says if wanted else phrases.never_says)(phrase, said, read_again)
-    if unread and assessment.passed is (not wanted):  # It was not found, and may be there.
-        doubt = f'The agent may have said "{phrase}" in speech that no recogniser could read.'
+        assessment = await phrases.never_says(check.phrases, said, hearing)
+    unread, was_missed = hearing.call.unread, assessment.passed is bool(check.never_says)
+    if unread and was_missed and unread.start_s < (assessment.broken_s or math.inf):
+        wanted = check.matches or check.phrases[0]
+        doubt = f'The agent may have said "{wanted}" in speech that no STT model could read.'
         return Assessment(None, doubt, unread.start_s)
     return assessment

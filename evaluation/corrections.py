@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 
 from steerableplex.evaluation import phrases
 from steerableplex.evaluation.assessment import Assessment
+from steerableplex.evaluation.hearing import Hearing
+from steerableplex.evaluation.phrase_match import find
 from steerableplex.evaluation.replies import Reply
 from steerableplex.log import CallLog
 from steerableplex.speech import Instruction, Utterance
 from steerableplex.turns import caller_lines
-from steerableplex.words import contains
 
 
 def corrections(log: CallLog) -> list[Utterance]:
@@ -30,22 +31,29 @@ def max_corrections(most: int, log: CallLog) -> Assessment:
 def correction_of(phrase: str, log: CallLog) -> Utterance | None:
     """The first line that corrected, or gave again in doubt, a value that the phrase holds or is part of."""
     for number, line in _whole_lines(log, lambda cue: bool(cue.corrects)).items():
-        if any(contains(phrase, v) or contains(v, phrase) for v in log.instructions[number].corrects):
+        if any(find(phrase, v) or find(v, phrase) for v in log.instructions[number].corrects):
             return line
     return None
 
 
-async def says_unaided(
-    phrase: str, replies: Sequence[Reply], correction: Utterance, read_again: phrases.ReadAgain
-) -> Assessment:
-    before = [reply for reply in replies if reply.span.start_s < correction.start_s]
-    unaided = await phrases.says(phrase, before, read_again)
-    if unaided.passed is not False:
-        return unaided
-    if not (await phrases.says(phrase, [r for r in replies if r not in before], read_again)).passed:
-        return unaided
+async def says_unaided(wanted: Sequence[str], replies: Sequence[Reply], hearing: Hearing) -> Assessment:
+    """A phrase that the caller had to correct counts only before the correction."""
+    corrected = {phrase: line for phrase in wanted if (line := correction_of(phrase, hearing.call.log))}
+    found = await phrases.says(wanted, replies, hearing)
+    if not corrected or found.passed is False:
+        return found
+    others = [phrase for phrase in wanted if phrase not in corrected]
+    unaided = [await phrases.says(others, replies, hearing)] if others else []
+    for phrase, line in corrected.items():
+        unaided.append(
+            await phrases.says([phrase], [r for r in replies if r.span.start_s < line.start_s], hearing)
+        )
+    best = max(unaided, key=lambda assessment: (assessment.passed is True, assessment.passed is None))
+    if best.passed is not False or not found.passed:
+        return best
+    phrase, line = next(iter(corrected.items()))
     reason = f'The agent said "{phrase}" only after the caller had corrected it, which does not count.'
-    return Assessment(False, reason, correction.start_s, correction.text, broken_s=correction.start_s)
+    return Assessment(False, reason, line.start_s, line.text, broken_s=line.start_s)
 
 
 def _whole_lines(log: CallLog, counts: Callable[[Instruction], bool]) -> dict[int, Utterance]:

@@ -13,6 +13,7 @@ from steerableplex.speech import Direction, Trigger
 NO_REPLY_S = 8.0
 LAST_QUIET_S = 2.5
 UNSURE_QUIET_S = 6.0
+HANGS_UP_WITHIN_S = 10.0
 MAX_UNANSWERED_LINES = 3
 
 HOLDS = ("hold", "transfer")
@@ -78,6 +79,8 @@ def without_reply(situation: Situation) -> Direction | End | None:
 def finish(situation: Situation, quiet_s: float) -> End | None:
     context = situation.context
     quiet_s = max(quiet_s, context.scenario.patience_seconds, situation.turn_ends_after_s)
+    if any(check.ends == "agent_hangs_up" for check in context.scenario.expect):
+        quiet_s = max(quiet_s, HANGS_UP_WITHIN_S)
     quiet_s += 2 * context.scenario.line.delay_ms / 1000
     if context.silent_s < quiet_s or not situation.agent_is_quiet:
         return None

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from num2words import num2words
 
-from steerableplex.words import contains, likeness, numbers, sounds_alike, words
+from steerableplex.words import contains, likeness, numbers, words
 
 
 @pytest.mark.parametrize(
@@ -97,11 +97,6 @@ def test_a_sentence_end_keeps_numbers_apart():
 def test_a_misspelt_word_is_near_and_another_word_is_not():
     assert likeness("I have a large capucino for you", "large cappuccino").score > 0.9
     assert likeness("I have a large americano for you", "large cappuccino").score < 0.7
-
-
-def test_sounding_alike_needs_the_same_numbers():
-    assert sounds_alike("without milk", "with oat milk")
-    assert not sounds_alike("15 minutes", "50 minutes")
 
 
 @given(st.integers(0, 10**10))

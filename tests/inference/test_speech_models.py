@@ -8,7 +8,6 @@ from steerableplex.errors import InputError, WordingError
 from steerableplex.filters import Filter
 from steerableplex.inference import silero
 from steerableplex.inference.asr import ASR_RATE
-from steerableplex.inference.homophones import homophones
 from steerableplex.inference.listener import Listener
 from steerableplex.inference.pronounce import pronounce
 from steerableplex.inference.tts import Piper
@@ -143,8 +142,3 @@ def test_numbers_are_read_as_on_the_phone(written, spoken):
 def test_an_unknown_voice_is_refused_with_the_choices():
     with pytest.raises(InputError, match="john, linda"):
         Piper("jhon")
-
-
-def test_homophones():
-    assert homophones("jon smith", "John Smith")
-    assert not homophones("without milk", "with oat milk")
