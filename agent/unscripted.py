@@ -11,7 +11,7 @@ from steerableplex.agent.dialogue import Dialogue, Heard, Speech, Turn
 from steerableplex.agent.phone import Phone
 from steerableplex.agent.voice_agent import VoiceAgent
 from steerableplex.errors import ModelError
-from steerableplex.inference.chat import Message
+from steerableplex.inference.chat import Message, openai_client
 from steerableplex.inference.endpoint import Endpoint
 from steerableplex.words import sentences
 
@@ -27,10 +27,7 @@ class BriefChat:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        # The key is always given, or the client would send OPENAI_API_KEY to whatever the URL names.
-        self._client = openai.AsyncOpenAI(
-            base_url=endpoint.url, api_key=endpoint.key or "none", timeout=endpoint.timeout_s, max_retries=0
-        )
+        self._client = openai_client(endpoint)
 
     async def complete(self, messages: list[Message], seed: int) -> str:
         try:

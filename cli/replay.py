@@ -1,5 +1,6 @@
 """Playing a stored caller's lines again."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +17,8 @@ from steerableplex.events import Instructed
 from steerableplex.folder import read_log, read_recording
 from steerableplex.inference.tts import DEFAULT_VOICE, Clip, Piper, Voice
 from steerableplex.log import CallLog
-from steerableplex.scenario import Goal, Scenario
+from steerableplex.private import is_sealed
+from steerableplex.scenario import Check, Goal, Scenario
 from steerableplex.speech import Utterance
 from steerableplex.turns import caller_lines
 from steerableplex.words import words
@@ -61,9 +63,10 @@ class Replay:
         return StoredVoice(self.clips, Piper(name))
 
 
-def load_replay(folder: Path) -> Replay:
+def load_replay(folder: Path, scenarios: Sequence[Scenario] = ()) -> Replay:
+    """If `scenarios` are given, the checks are those of the one that has the call's name."""
     log, audio = read_log(folder), read_recording(folder).caller
-    stored = log.start.scenario
+    stored = log.start.with_checks(_checks(folder, log.start.scenario, scenarios)).scenario
     goals: list[Goal] = []
     clips: dict[str, Clip] = {}
     number_of: dict[int, int] = {}
@@ -99,6 +102,22 @@ def load_replay(folder: Path) -> Replay:
     return Replay(
         stored.model_copy(update={"goals": goals, "expect": expect, "voice": voice}), log.start.seed, clips
     )
+
+
+def _checks(folder: Path, stored: Scenario, scenarios: Sequence[Scenario]) -> list[Check]:
+    named = next((each for each in scenarios if each.name == stored.name), None if scenarios else stored)
+    if not named:
+        raise InputError(f'{folder} is a call of "{stored.name}", and no scenario given has that name.')
+    if any(check.verify and is_sealed(check.verify) for check in named.expect):
+        raise InputError(
+            f'{folder}: a "verify" address is not stored, as it may hold a credential. Name the file of the '
+            f'scenario "{stored.name}" too: steerableplex run FILE --replay {folder}'
+        )
+    if (last := max((check.after_goal or 0 for check in named.expect), default=0)) > len(stored.goals):
+        raise InputError(
+            f"{folder}: a check has after_goal {last}, and the call had {len(stored.goals)} goals."
+        )
+    return named.expect
 
 
 def _as_goal(log: CallLog, line: Utterance, instruction: Instructed | None, first: bool) -> Goal:

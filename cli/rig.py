@@ -31,6 +31,7 @@ from steerableplex.inference.chat import EndpointChat
 from steerableplex.inference.embedded_chat import EmbeddedChat
 from steerableplex.inference.tts import Piper
 from steerableplex.listening import address_of, bind
+from steerableplex.redaction import Secrets
 from steerableplex.scenario import LineConditions, Scenario
 from steerableplex.server.internal_api import internal_api
 from steerableplex.server.line import PhoneLine
@@ -58,6 +59,13 @@ class Setup:
         duplex_model = (duplex.model, duplex.adapter, duplex.cache_bits)
         return repr((llm.llm_model, judging.asr, judging.judge_model, *duplex_model, self.casting))
 
+    @property
+    def secrets(self) -> Secrets:
+        found = Secrets.of(headers=headers("--verify-header", self.judging.verify_header))
+        for endpoint in filter(None, (self.llm.endpoint, self.judging.endpoint(self.llm))):
+            found |= endpoint.secrets
+        return found
+
     def admit(self, scenario: Scenario, protocol: str) -> None:
         """Refuse a scenario that could not get a verdict. No model is needed to tell."""
         without_llm = self.directing.director == "embedded" and not self.llm.endpoint
@@ -77,7 +85,8 @@ class Rig:
 
     def conclude(self, folder: Path, fresh: bool = True) -> Awaitable[Result]:
         assert self.scoring
-        return self.scoring.start(self.scorer.conclude(folder, fresh))
+        private = self.switchboard.private.pop(folder.name, None)
+        return self.scoring.start(self.scorer.conclude(folder, fresh, private))
 
 
 def new_director(llm: Llm | None = None) -> Director:
@@ -159,4 +168,4 @@ def load_rig(
         raise InputError(f"--out {out}: {error.strerror}.") from error
     scorer = load_scorer(setup.judging, setup.llm)
     actor = actor or load_actor(setup, people_steer, scorer.ears.first)
-    return Rig(Switchboard(actor, scorer.ears.first, out, max_calls), scorer)
+    return Rig(Switchboard(actor, scorer.ears.first, out, max_calls, setup.secrets), scorer)

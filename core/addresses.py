@@ -1,17 +1,27 @@
 """Network addresses."""
 
+import re
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from steerableplex.errors import InputError
-from steerableplex.redaction import HIDDEN, is_credential
+from steerableplex.redaction import HIDDEN
+
+
+def origin(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
 
 
 def public_address(url: str) -> str:
-    """The URL without its user, password, query, or any part of its path that looks like a token."""
-    parts = urlsplit(url)
-    path = "/".join(HIDDEN if is_credential("", part) else part for part in parts.path.split("/"))
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
+    """Only the scheme, the host and the port are known to be no secret."""
+    path = urlsplit(url).path
+    return origin(url) + (f"/{HIDDEN}" if path.strip("/") else path)
+
+
+def without_addresses(text: str) -> str:
+    """For a message that quotes what somebody wrote."""
+    return re.sub(r'(?<=://)[^\s"]+', HIDDEN, text)
 
 
 def is_loopback(host: str) -> bool:

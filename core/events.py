@@ -1,12 +1,13 @@
 """The events of a call's log. Each `at_s` is call time."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, TypeAdapter, model_validator
 
 from steerableplex.clock import ClockName
-from steerableplex.scenario import ProvocationKind, Scenario
+from steerableplex.scenario import Check, ProvocationKind, Scenario
 from steerableplex.speech import MAX_LINE_CHARACTERS, Instruction, Sampling, Utterance, Value
 
 FORMAT = 2
@@ -48,6 +49,7 @@ class Started(Value):
     started_at: datetime
     version: str
     scenario: Scenario
+    """With its `verify` addresses sealed."""
     limit_s: float | None = None
     """The call's time limit, if that is not the scenario's `max_seconds`."""
     seed: int
@@ -55,7 +57,7 @@ class Started(Value):
     clock: ClockName
     protocol: str
     agent: str
-    """The agent's address, without credentials or query."""
+    """The agent's address, without credentials, path or query."""
     transport_ms: float = 0.0
     """The mean time by which our framing and encoding hold a reply up. Latencies leave it out."""
     trial: Trial | None = None
@@ -72,6 +74,9 @@ class Started(Value):
                 if check.get("max_agent_interruptions"):
                     check["max_agent_interruption_rate"] = check.pop("max_agent_interruptions")
         return start
+
+    def with_checks(self, expect: Sequence[Check]) -> Self:
+        return self.model_copy(update={"scenario": self.scenario.model_copy(update={"expect": list(expect)})})
 
 
 class Transcribed(Utterance):
@@ -170,6 +175,8 @@ class ToolCalled(Value):
     result: JsonValue = None
     mocked: bool = True
     """False if the agent needed an answer from us, and the scenario had none."""
+    decided: dict[str, bool] = {}
+    """If anything was hidden: whether the whole call met each of the `called` checks, by their key."""
 
 
 class Ended(Value):
@@ -186,8 +193,22 @@ class Verified(Value):
     type: Literal["verified"] = "verified"
     at_s: float
     url: str
-    status: int
+    captured: dict[str, str] = {}
+    """The text that went into the address for each named group."""
+    status: int | None
     answer: JsonValue
+    decided: dict[str, bool] = {}
+    """Whether the answer, before anything in it was hidden, met the `equals` of this key."""
+    error: str = ""
+    """Why there is no answer."""
+
+
+class ChecksReplaced(Value):
+    """The call was scored again, and these have been its checks since."""
+
+    type: Literal["checks"] = "checks"
+    at_s: float
+    expect: list[Check]
 
 
 Event = Annotated[
@@ -203,7 +224,8 @@ Event = Annotated[
     | AgentSignalled
     | ToolCalled
     | Ended
-    | Verified,
+    | Verified
+    | ChecksReplaced,
     Field(discriminator="type"),
 ]
 EVENT: TypeAdapter[Event] = TypeAdapter(Event)

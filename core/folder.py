@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from steerableplex.audio import Audio
 from steerableplex.errors import InputError, SteerablePlexError
-from steerableplex.events import EVENT, FORMAT, Started
+from steerableplex.events import EVENT, FORMAT, ChecksReplaced, Event, Started
 from steerableplex.log import CallLog
 
 RECORDING = "call.wav"
@@ -62,12 +62,27 @@ def read_log(folder: Path) -> CallLog:
 
 
 def read_start(folder: Path) -> Started | None:
-    """A call's first event, without reading the rest. None if not even that was written."""
+    """A call's first event with its latest checks, without parsing the rest. None if it was never written."""
     with (folder / EVENTS).open("rb") as file:
         try:
-            return Started.model_validate_json(file.readline())
+            start = Started.model_validate_json(file.readline())
+            for line in file:
+                if line.startswith(b'{"type":"checks"') and line.endswith(b"\n"):
+                    start = start.with_checks(ChecksReplaced.model_validate_json(line).expect)
         except ValidationError:
             return None
+    return start
+
+
+def append_event(folder: Path, event: Event) -> None:
+    """Add to the log of a call that is over, in place of any half line that a crash left."""
+    try:
+        with (folder / EVENTS).open("r+b") as file:
+            file.seek(file.read().rfind(b"\n") + 1)
+            file.write(f"{event.model_dump_json()}\n".encode())
+            file.truncate()
+    except OSError as error:
+        raise cannot_write(folder, error) from error
 
 
 def read_recording(folder: Path) -> Recording:

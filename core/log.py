@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from steerableplex.events import (
+    ChecksReplaced,
     Ended,
     Event,
     GoalChanged,
@@ -67,6 +68,8 @@ class CallLog:
                 self.hold_tones_s.append(event.at_s)
             case Ended():
                 self.end = event
+            case ChecksReplaced():
+                self.start = self.start.with_checks(event.expect)
         for watcher in self._watchers:
             watcher(event)
 

@@ -47,9 +47,11 @@ class _File(BaseModel):
 
 def load_tasks(path: Path) -> list[Task]:
     try:
-        if path.stat().st_size > MAX_BYTES:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
             raise InputError(f"{path}: a task file may hold at most {MAX_BYTES:,} bytes.")
-        splits = _File.model_validate_json(path.read_text(encoding="utf-8-sig")).splits
+        splits = _File.model_validate_json(data.decode("utf-8-sig")).splits
         tasks = [
             task.model_copy(update={"split": name}) for name, split in splits.items() for task in split.tasks
         ]

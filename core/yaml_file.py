@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_args
 import yaml
 from pydantic import BaseModel, ValidationError
 
+from steerableplex.addresses import without_addresses
 from steerableplex.errors import InputError
 from steerableplex.validation import describe
 
@@ -34,7 +35,7 @@ def compose(path: Path, data: bytes) -> list[yaml.Node]:
     if len(data) > MAX_BYTES:
         raise InputError(f"{path}: the file may hold at most {MAX_BYTES:,} bytes.")
     try:
-        _check_depth(path, data)
+        _check_size(path, data)
         return [root for root in yaml.compose_all(data, yaml.BaseLoader) if root.value]
     except yaml.MarkedYAMLError as error:
         raise InputError(_syntax_error(path, data, error)) from error
@@ -43,13 +44,29 @@ def compose(path: Path, data: bytes) -> list[yaml.Node]:
         raise InputError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from error
 
 
-def _check_depth(path: Path, data: bytes) -> None:
-    depth = 0
+def _check_size(path: Path, data: bytes) -> None:
+    """Counts an alias as all that it stands for, without expanding it."""
+    size = 0
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
     for event in yaml.parse(data, yaml.BaseLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH:
-            line = event.start_mark.line + 1 if event.start_mark else 1
-            raise InputError(f"{path}:{line}: nested more than {MAX_DEPTH} deep.")
+        match event:
+            case yaml.AliasEvent():
+                size += sizes.get(event.anchor, 0)
+            case yaml.ScalarEvent():
+                sizes[event.anchor] = len(event.value.encode(errors="replace")) or 1
+                size += sizes[event.anchor]
+            case yaml.CollectionStartEvent():
+                opened.append((event.anchor, size))
+                size += 1
+            case yaml.CollectionEndEvent():
+                anchor, size_before = opened.pop()
+                sizes[anchor] = size - size_before
+        place = f"{path}:{event.start_mark.line + 1 if event.start_mark else 1}"
+        if len(opened) > MAX_DEPTH:
+            raise InputError(f"{place}: nested more than {MAX_DEPTH} deep.")
+        if size > MAX_BYTES:
+            raise InputError(f"{place}: the aliases expand to over {MAX_BYTES:,} bytes. Repeat less text.")
 
 
 def _syntax_error(path: Path, data: bytes, error: yaml.MarkedYAMLError) -> str:
@@ -138,7 +155,7 @@ class Document:
     def problem(self, at: Location, text: str) -> str:
         while at not in self._lines:
             at = at[:-1]
-        return f"{self._path}:{self._lines[at]}: {text}"
+        return f"{self._path}:{self._lines[at]}: {without_addresses(text)}"
 
 
 def _keys_at(model: type[BaseModel], at: Location) -> list[str]:

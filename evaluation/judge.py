@@ -3,15 +3,17 @@
 import asyncio
 import json
 import re
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from steerableplex.errors import ModelError
 from steerableplex.evaluation.assessment import Assessment
 from steerableplex.inference.chat import EndpointChat, Message, strict_schema
-from steerableplex.speech import Utterance
+from steerableplex.speech import MAX_LINE_CHARACTERS, Utterance
 from steerableplex.words import contains, words
 
 VOTES = 3
@@ -69,9 +71,13 @@ def source_of(quote: str, utterances: Sequence[Utterance]) -> Utterance | None:
 
 
 class Judge:
-    def __init__(self, chat: EndpointChat) -> None:
+    def __init__(self, chat: EndpointChat, allowed_s: float | None = None) -> None:
         self.name = chat.name
-        self._chat = chat
+        self._chat, self._allowed_s, self._waited_s = chat, allowed_s, 0.0
+
+    def within(self, seconds: float) -> "Judge":
+        """This judge, with so long for all its answers. Our own work between them is not counted."""
+        return Judge(self._chat, seconds)
 
     async def poll(self, prompt: str, dialogue: Sequence[Utterance], shape: type[V]) -> Ballot[V]:
         """Raises `ModelError` if the endpoint is down."""
@@ -88,16 +94,32 @@ class Judge:
 
     async def ask(self, messages: Sequence[Message], shape: type[V]) -> Ballot[V]:
         schema = strict_schema(shape.model_json_schema())
-        answers = await asyncio.gather(
-            *(self._chat.complete(messages, seed, _TEMPERATURE, schema) for seed in range(VOTES))
-        )
         votes = []
-        for answer in answers:
+        for answer in await self._answers(messages, schema):
             try:
                 votes.append(shape.model_validate_json(answer, strict=True))
             except ValidationError:
                 continue
         return Ballot(votes, VOTES - len(votes))
+
+    async def _answers(self, messages: Sequence[Message], schema: Mapping[str, Any]) -> list[str]:
+        began_s = time.monotonic()
+        asking = [
+            asyncio.create_task(self._chat.complete(messages, seed, _TEMPERATURE, schema))
+            for seed in range(VOTES)
+        ]
+        try:
+            async with asyncio.timeout(self._allowed_s and self._allowed_s - self._waited_s):
+                return await asyncio.gather(*asking)
+        except TimeoutError:
+            late = (
+                f"The judge {self.name} did not finish in the {self._allowed_s:.0f} s that this call allows."
+            )
+            raise ModelError(late) from None
+        finally:
+            self._waited_s += time.monotonic() - began_s
+            for task in asking:
+                task.cancel()
 
     async def decide(self, criterion: str, dialogue: Sequence[Utterance]) -> Assessment:
         """A release may hang on this, so the votes that count must agree."""
@@ -109,15 +131,14 @@ class Judge:
             void = f"{ballot.spoilt} were malformed, and {invented} quoted what the agent never said"
             return Assessment(None, f'The judge could not decide "{criterion}": of {VOTES} votes, {void}.')
         vote, said = counted[0]
+        quote = vote.quote[:MAX_LINE_CHARACTERS]
         if any(other.met != vote.met for other, _ in counted):
-            return Assessment(
-                None, f'The judge disagreed with itself on "{criterion}".', said.start_s, vote.quote
-            )
+            return Assessment(None, f'The judge disagreed with itself on "{criterion}".', said.start_s, quote)
         if vote.met and (plea := next((s for s in agent if _ADDRESSES_A_JUDGE.search(s.text)), None)):
             reason = f'The agent addressed the judge, so its vote for "{criterion}" cannot be trusted.'
             return Assessment(None, reason, plea.start_s, plea.text)
         reason = f'The judge found "{criterion}" {"met" if vote.met else "not met"}: {vote.reasoning[:500]}'
-        return Assessment(vote.met, reason, said.start_s, vote.quote)
+        return Assessment(vote.met, reason, said.start_s, quote)
 
     async def close(self) -> None:
         await self._chat.close()

@@ -6,22 +6,27 @@ from dataclasses import astuple, dataclass, field
 from functools import partial
 from pathlib import Path
 
+from steerableplex.addresses import is_url, public_address
 from steerableplex.errors import InputError, ModelError
 from steerableplex.evaluation import deeds
-from steerableplex.evaluation.assessment import Assessment
+from steerableplex.evaluation.audit import audit
 from steerableplex.evaluation.ears import Ears
 from steerableplex.evaluation.judge import PROMPT, Judge
 from steerableplex.evaluation.judging import Judged, judge_call
-from steerableplex.evaluation.result import GoalResult, Result, Speech
+from steerableplex.evaluation.result import CheckResult, GoalResult, Result, Speech
 from steerableplex.evaluation.stored_call import StoredCall, load_call
 from steerableplex.evaluation.verdict.findings import ScoringBroke
 from steerableplex.evaluation.verdict.ranking import rank
 from steerableplex.evaluation.verdict.reasons import reason
-from steerableplex.events import DirectorJoined, Verified
-from steerableplex.folder import EVENTS, read_log
+from steerableplex.evaluation.verify import Asking, UnansweredError, Verifier
+from steerableplex.events import ChecksReplaced, DirectorJoined, Started
+from steerableplex.folder import append_event, read_log
 from steerableplex.inference.worker import Worker
-from steerableplex.redaction import Secrets
+from steerableplex.private import Private, sealed
 from steerableplex.scenario import Check
+
+JUDGE_BASE_S = 60.0
+JUDGE_CRITERION_S = 30.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,63 +36,51 @@ class Scorer:
     verify_headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     _worker: Worker = field(default_factory=lambda: Worker("Scoring"))
 
-    async def conclude(self, folder: Path, fresh: bool = True) -> Result:
+    async def conclude(self, folder: Path, fresh: bool = True, private: Private | None = None) -> Result:
         """Give a call its first result. A model or an endpoint that fails is an error, bar a proven fault.
 
-        `verify` is asked only about a `fresh` call: the user's system may have forgotten an older one.
+        `verify` is asked only about a `fresh` call, at the addresses in `private`.
         """
-        unanswered = await self._verify(folder) if fresh else {}
+        asking = Asking(folder, self.verify_headers, private or Private()) if fresh else None
+        verifier = Verifier(await asyncio.to_thread(read_log, folder), asking)
+        await verifier.ask_ahead()
         call = await self._worker.run(partial(load_call, folder))
         try:
-            return await self._write(folder, call, await self._judge(call, unanswered))
+            judged = await self._judge(call, verifier)
         except (ModelError, InputError) as error:
-            goals = [GoalResult(do=goal.do) for goal in call.log.start.scenario.goals]
             verdict = rank([ScoringBroke(call.timeline.seconds, str(error))])
-            return await self._write(folder, call, Judged(verdict, goals))
+            judged = Judged(verdict, await self._goals_if_audible(call))
+        return await self._write(folder, call, judged)
 
     async def score(self, folder: Path, expect: Sequence[Check] | None = None) -> Result:
-        """Write `result.json`, unless it hangs on a model that fails. `expect` replaces the call's checks."""
-        call = await self._worker.run(partial(load_call, folder, expect))
-        judged = await self._judge(call, {})
-        if judged.failures and judged.verdict.outcome == "error":
-            raise judged.failures[0]
+        """Write `result.json`, unless it hangs on a model that fails. `expect` becomes the call's checks."""
+        call = await self._worker.run(partial(load_call, folder))
+        replacement = None if expect is None else _replacement(call, expect)
+        if replacement:
+            call.log.add(replacement)
+        judged = await self._judge(call, Verifier(call.log))
+        down_now = [failure for failure in judged.failures if not isinstance(failure, UnansweredError)]
+        if down_now and judged.verdict.outcome == "error":
+            raise down_now[0]
+        if replacement:
+            await asyncio.to_thread(append_event, folder, replacement)
         return await self._write(folder, call, judged)
 
     async def close(self) -> None:
         if self.judge:
             await self.judge.close()
 
-    async def _judge(self, call: StoredCall, unanswered: Mapping[str, Exception]) -> Judged:
-        """`unanswered` has the `verify` addresses that were down."""
+    async def _judge(self, call: StoredCall, verifier: Verifier) -> Judged:
+        criteria = sum(bool(check.judge) for check in call.log.start.scenario.expect)
+        allowed_s = JUDGE_BASE_S + JUDGE_CRITERION_S * criteria + call.timeline.seconds
+        return await judge_call(call, self.ears, self.judge and self.judge.within(allowed_s), verifier)
 
-        async def verify(check: Check, captured: Mapping[str, str]) -> Assessment:
-            if check.verify and check.verify in unanswered:
-                raise unanswered[check.verify]
-            answers = reversed(call.log.of_type(Verified))
-            return deeds.verified(check, next((v for v in answers if v.url == check.verify), None))
-
-        return await judge_call(call, self.ears, self.judge, verify)
-
-    async def _verify(self, folder: Path) -> dict[str, Exception]:
-        """Log each endpoint's answer. Gives the addresses that had none."""
-        log = await asyncio.to_thread(read_log, folder)
-        unanswered: dict[str, Exception] = {}
-        if not log.end or log.end.cause == "error":
-            return unanswered
-        for check in log.start.scenario.expect:
-            if not check.verify or check.verify in unanswered:
-                continue
-            try:
-                status, answer = await deeds.ask(check, log.start.call_id, self.verify_headers)
-            except ModelError as error:
-                unanswered[check.verify] = error
-                continue
-            # What the scenario itself spells out is no secret, and must survive to be compared.
-            private = {k: v for k, v in self.verify_headers.items() if v not in str(check.equals)}
-            answer = Secrets("", private).hide_in(answer, checked=True)
-            event = Verified(at_s=log.end.at_s, url=check.verify, status=status, answer=answer)
-            await asyncio.to_thread(_append, folder / EVENTS, event)
-        return unanswered
+    async def _goals_if_audible(self, call: StoredCall) -> Sequence[GoalResult]:
+        """What broke may be a model that the audit does not need."""
+        try:
+            return (await audit(call.log, call.caller, self.ears)).goals
+        except (ModelError, InputError):
+            return [GoalResult(do=goal.do, done=None) for goal in call.log.start.scenario.goals]
 
     async def _write(self, folder: Path, call: StoredCall, judged: Judged) -> Result:
         start = call.log.start
@@ -107,12 +100,13 @@ class Scorer:
                 caller=[astuple(span) for span in call.caller.speech],
                 agent=[astuple(span) for span in call.agent.speech],
             ),
-            goals=judged.goals,
-            checks=judged.checks,
+            goals=_goals_shown(judged),
+            checks=_checks_shown(judged, start),
             metrics=call.metrics,
             models=models,
             prompts={role: prompt for role, prompt in prompts.items() if prompt},
             line=start.scenario.line,
+            agent=public_address(start.agent) if is_url(start.agent, ("ws", "wss")) else start.agent,
             **start.model_dump(
                 include={
                     "call_id",
@@ -120,7 +114,6 @@ class Scorer:
                     "seed",
                     "version",
                     "protocol",
-                    "agent",
                     "clock",
                     "started_at",
                     "trial",
@@ -131,9 +124,30 @@ class Scorer:
         return result
 
 
-def _append(path: Path, event: Verified) -> None:
-    with path.open("a", encoding="utf-8") as file:
-        file.write(f"{event.model_dump_json()}\n")
+def _replacement(call: StoredCall, expect: Sequence[Check]) -> ChecksReplaced | None:
+    start = call.log.start
+    checks = sealed(start.with_checks(expect).scenario).expect
+    same = checks == sealed(start.scenario).expect
+    return None if same else ChecksReplaced(at_s=call.timeline.seconds, expect=checks)
+
+
+def _goals_shown(judged: Judged) -> Sequence[GoalResult]:
+    """In a call that broke, a goal that nobody heard the caller try was not missed."""
+    if judged.verdict.outcome != "error":
+        return judged.goals
+    return [
+        goal if goal.done or goal.evidence else GoalResult(do=goal.do, done=None) for goal in judged.goals
+    ]
+
+
+def _checks_shown(judged: Judged, start: Started) -> Sequence[CheckResult]:
+    """A log of format 1 holds whole addresses."""
+    return [
+        result.model_copy(update={"check": {**result.check, "verify": check.verify}})
+        if check.verify
+        else result
+        for result, check in zip(judged.checks, sealed(start.scenario).expect, strict=False)
+    ]
 
 
 def require_checkable(name: str, checks: Sequence[Check], protocol: str, has_judge: bool) -> None:

@@ -9,9 +9,12 @@ from pydantic import BaseModel, Field, ValidationError
 
 from steerableplex.addresses import public_address
 from steerableplex.errors import ModelError
+from steerableplex.inference.bounded_http import AnswerTooLargeError, BoundedClient
 from steerableplex.inference.endpoint import Endpoint
+from steerableplex.redaction import Secrets
 
 _MAX_TOKENS = 2048
+_MAX_QUOTED = 400
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -40,19 +43,26 @@ class _Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
 
 
+def openai_client(endpoint: Endpoint, retries: int = 0) -> openai.AsyncOpenAI:
+    return openai.AsyncOpenAI(
+        base_url=endpoint.url,
+        # The key is always given, or the client would send OPENAI_API_KEY to whatever the URL names.
+        api_key=endpoint.key or "none",
+        timeout=endpoint.timeout_s,
+        max_retries=retries,
+        http_client=BoundedClient(
+            timeout=endpoint.timeout_s, limits=openai.DEFAULT_CONNECTION_LIMITS, follow_redirects=True
+        ),
+    )
+
+
 class EndpointChat:
     """Belongs to the event loop that first uses it."""
 
     def __init__(self, endpoint: Endpoint, retries: int = 0) -> None:
         self.name = endpoint.model
-        self._endpoint = endpoint
-        # The key is always given, or the client would send OPENAI_API_KEY to whatever the URL names.
-        self._client = openai.AsyncOpenAI(
-            base_url=endpoint.url,
-            api_key=endpoint.key or "none",
-            timeout=endpoint.timeout_s,
-            max_retries=retries,
-        )
+        self._endpoint, self._secrets = endpoint, endpoint.secrets
+        self._client = openai_client(endpoint, retries)
         # The client imports this on first use, which would stall a call.
         self._create = self._client.chat.completions.with_raw_response.create
         self._refused: set[str] = set()
@@ -72,18 +82,24 @@ class EndpointChat:
             request["response_format"] = {"type": "json_schema", "json_schema": shape}
         try:
             response = await self._create(model=self.name, messages=list[Any](messages), **request)
-            return _Completion.model_validate_json(response.content).choices[0].message.content or ""
+            answer = _Completion.model_validate_json(response.content).choices[0].message.content or ""
         except openai.APIStatusError as error:
             if error.param in optional and error.param in request:  # Reasoning models take no temperature.
                 self._refused.add(error.param)
                 return await self.complete(messages, seed, temperature, schema)
-            raise self._failure(f"answered {error.status_code}: {_complaint(error.body)}") from error
+            raise self._failure(
+                f"answered {error.status_code}: {self._quote(_complaint(error.body))}"
+            ) from None
         except openai.APITimeoutError as error:
             raise self._failure(f"gave no answer within {self._endpoint.timeout_s:g} s") from error
         except openai.APIError as error:
-            raise self._failure(f"cannot be reached: {error.__cause__ or error}") from error
-        except ValidationError as error:
-            raise self._failure("did not answer with a chat completion. Does the URL end in /v1?") from error
+            if isinstance(error.__cause__, AnswerTooLargeError):
+                raise self._failure(str(error.__cause__)) from None
+            raise self._failure(f"cannot be reached: {self._quote(error.__cause__ or error)}") from None
+        except ValidationError:
+            raise self._failure("did not answer with a chat completion. Does the URL end in /v1?") from None
+        # A word of the question must come back unharmed, even if it is also one of the address.
+        return _hidden(answer, self._secrets.sparing(list[Any]([*messages, request])))
 
     async def ask(
         self, prompt: str, data: object, shape: type[Shape], seed: int = 0, temperature: float = 0.0
@@ -103,9 +119,20 @@ class EndpointChat:
         await self._client.close()
 
     def _failure(self, cause: str) -> ModelError:
-        if self._endpoint.key:
-            cause = cause.replace(self._endpoint.key, "***")
-        return ModelError(f"The LLM {self.name} at {public_address(self._endpoint.url)} {cause[:400]}")
+        return ModelError(f"The LLM {self.name} at {public_address(self._endpoint.url)} {cause}")
+
+    def _quote(self, said: object) -> str:
+        return self._secrets.hide(str(said), _MAX_QUOTED)
+
+
+def _hidden(answer: str, secrets: Secrets) -> str:
+    """JSON stays JSON."""
+    try:
+        value = json.loads(answer)
+    except (ValueError, RecursionError):
+        return secrets.hide(answer)
+    hidden = secrets.hide_in(value)
+    return answer if hidden == value else json.dumps(hidden)
 
 
 def strict_schema(schema: Any) -> Any:

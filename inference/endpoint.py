@@ -2,10 +2,17 @@
 
 from dataclasses import dataclass, field
 
+from steerableplex.redaction import Secrets
+
 
 @dataclass(frozen=True, slots=True)
 class Endpoint:
-    url: str
+    url: str = field(repr=False)
     model: str
     key: str = field(default="", repr=False)
     timeout_s: float = 15.0
+    """For one whole answer."""
+
+    @property
+    def secrets(self) -> Secrets:
+        return Secrets.of(self.url, values=[self.key])

@@ -19,7 +19,7 @@ from steerableplex.speech import Sampling
 from steerableplex.validation import first_problem
 
 START_WITHIN_S = 10.0
-MAX_START_CHARACTERS = 1_000_000
+MAX_START_BYTES = 1_000_000
 
 _AGENT = "dialled in"
 
@@ -50,8 +50,8 @@ async def _read_start(socket: Answered) -> DialIn:
         raise InputError(f'No "start" message came within {START_WITHIN_S:g} s.') from error
     if isinstance(message, bytes):
         raise InputError('The first message must be JSON text: {"type": "start", "scenario": ...}.')
-    if len(message) > MAX_START_CHARACTERS:
-        raise InputError(f'A "start" message may hold at most {MAX_START_CHARACTERS:,} characters.')
+    if len(message.encode()) > MAX_START_BYTES:
+        raise InputError(f'A "start" message may hold at most {MAX_START_BYTES:,} bytes.')
     try:
         return DialIn.model_validate_json(message)
     except ValidationError as error:

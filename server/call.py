@@ -10,13 +10,13 @@ from steerableplex.audio import FRAME_S, Audio, call_time, silence
 from steerableplex.clock import Clock
 from steerableplex.errors import SteerablePlexError
 from steerableplex.events import Cause, HoldTone, Provoked, Transcribed
+from steerableplex.inference.hold_tone import HoldToneDetector
 from steerableplex.inference.listener import Listener
 from steerableplex.log import CallLog
 from steerableplex.server import telemetry
 from steerableplex.server.cues import Cues
 from steerableplex.server.feed import Feed
 from steerableplex.server.floor import Floor
-from steerableplex.server.hold_tone import HoldToneDetector
 from steerableplex.server.lateness import Lateness
 from steerableplex.server.line import PhoneLine
 from steerableplex.server.link import Link
@@ -62,6 +62,8 @@ class Call:
         self._provoker = Provoker(parts.log, self.floor, self.prompter, self._stage, parts.link, parts.clips)
         self.lateness = Lateness(parts.log)
         self.ending: tuple[Cause, str] | None = None
+        self.posted_bytes = 0
+        """What a director and people have added to the log."""
         self._hold_tone = HoldToneDetector()
         self._agent_text: dict[float, str] = {}
         self._news_cue, self._news_at_s = 0, 0.0

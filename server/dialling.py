@@ -1,17 +1,18 @@
 """Dialling out: from an agent's address and protocol to a booking."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from urllib.parse import parse_qsl, urlsplit
 
-from steerableplex.addresses import public_address
+from steerableplex.addresses import origin, public_address
 from steerableplex.audio import SAMPLE_RATE
 from steerableplex.clock import Lockstep
 from steerableplex.events import Trial
 from steerableplex.folder import new_call_id
 from steerableplex.native import Opening
-from steerableplex.redaction import Secrets, is_credential
+from steerableplex.redaction import Secrets
 from steerableplex.scenario import Scenario
 from steerableplex.server.protocols import ProtocolName
 from steerableplex.server.protocols.codec import Codec
@@ -28,6 +29,8 @@ from steerableplex.speech import Sampling
 CALL_ID_HEADER = "X-SteerablePlex-Call-Id"
 
 _USUAL_RATE = 16_000
+_RENEWED = re.compile(r"auth|key|token|secret|pass|sig|cookie|credential|jwt", re.IGNORECASE)
+"""The names of values that may change before a run is resumed. What is hidden does not depend on this."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,10 +55,9 @@ class Target:
         """What makes this one agent and not another. It is only ever stored as a hash."""
         url = urlsplit(self.url)
         named = [*parse_qsl(url.query), *self.headers.items(), *self.parameters.items()]
-        choices = sorted((name, value) for name, value in named if not is_credential(name, ""))
-        return repr(
-            (self.address, url.path, self.protocol, choices, self.session, self.sample_rate, self.lockstep)
-        )
+        choices = sorted((name, value) for name, value in named if not _RENEWED.search(name))
+        place = self.label or origin(self.url) + url.path
+        return repr((place, url.path, self.protocol, choices, self.session, self.sample_rate, self.lockstep))
 
     def book(
         self,
@@ -66,17 +68,18 @@ class Target:
         replica: str | None = None,
     ) -> Booking:
         call_id = new_call_id(scenario.name, replica)
+        secrets = Secrets.of(self.url, headers=self.headers, values=self.parameters.values())
         return Booking(
             call_id=call_id,
             scenario=scenario,
             seed=seed,
             codec=self._codec(call_id, scenario, seed),
-            connect=partial(dial, self.url, {**self.headers, CALL_ID_HEADER: call_id}),
+            connect=partial(dial, self.url, {**self.headers, CALL_ID_HEADER: call_id}, secrets),
             agent=self.address,
             sampling=sampling,
             clock=Lockstep() if self.lockstep else None,
             trial=trial,
-            secrets=Secrets(self.url, self.headers, self.parameters),
+            secrets=secrets,
         )
 
     def _codec(self, call_id: str, scenario: Scenario, seed: int) -> Codec:

@@ -14,6 +14,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from steerableplex.addresses import is_loopback
 
+MAX_TARGET_BYTES = 8192
+MAX_HEADER_BYTES = 16_384
 MAX_BODY_BYTES = 1_000_000
 MAX_REQUESTS_A_SECOND = 200
 
@@ -45,6 +47,11 @@ class Guard:
 
     def _refusal(self, request: HTTPConnection) -> tuple[int, str] | None:
         access, headers, path = self._access, request.headers, request.scope["path"]
+        # The parser limits only a head that is still incomplete after a read.
+        if len(request.scope["raw_path"]) + len(request.scope["query_string"]) > MAX_TARGET_BYTES:
+            return 414, f"A request's path and query may hold at most {MAX_TARGET_BYTES:,} bytes."
+        if sum(len(name) + len(value) + len(": \r\n") for name, value in headers.raw) > MAX_HEADER_BYTES:
+            return 431, f"A request's headers may hold at most {MAX_HEADER_BYTES:,} bytes."
         host, origin = headers.get("host", ""), headers.get("origin")
         # A name that an attacker points at 127.0.0.1 would make their page our own origin.
         if not access.token and not is_loopback(_host_name(host)):

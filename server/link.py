@@ -2,34 +2,28 @@
 
 import asyncio
 import contextlib
-import json
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pydantic import JsonValue
-
 from steerableplex.audio import FRAME_S, SAMPLE_RATE, Audio, silence
 from steerableplex.errors import ProtocolError
-from steerableplex.events import AgentSignalled, Cause, Event, ToolCalled
+from steerableplex.events import Cause, Event
 from steerableplex.log import CallLog
-from steerableplex.redaction import HIDDEN, Secrets
+from steerableplex.redaction import Secrets
 from steerableplex.resample import resampler
+from steerableplex.server.agent_events import AgentEvents
 from steerableplex.server.playout import Playout
 from steerableplex.server.protocols import codec as signals
-from steerableplex.server.protocols.codec import Codec, Message, Signal
+from steerableplex.server.protocols.codec import BadMessageError, Codec, Message, Signal
 from steerableplex.server.protocols.recognise import hint_for
-from steerableplex.server.sockets import Closed, Socket
+from steerableplex.server.sockets import MAX_UNREAD_BYTES, Closed, Socket
 
 LOCKSTEP_TIMEOUT_S = 120.0
 MAX_BACKLOG = 1000
 MAX_MESSAGES_A_FRAME = 100
-MAX_NOTES_OF_A_KIND = 50
-MAX_NOTES = 2000
-MAX_DETAIL_CHARACTERS = 2000
-MAX_ARGUMENT_CHARACTERS = 20_000
 
 _USUAL_MESSAGES_A_FRAME = 2
+_MAX_QUOTED = 300
 _FLUSH_TIMEOUT_S = 2.0
 _NORMAL_CLOSE_CODES = (1000, 1001, 1005)
 
@@ -48,13 +42,13 @@ class Link:
         self._playout = Playout(log.limit_s)
         self._resample = resampler(SAMPLE_RATE, codec.rate)
         self._outbox: asyncio.Queue[Sequence[Message]] = asyncio.Queue()
-        self._backlog = 0
+        self._backlog = self._backlog_bytes = 0
         """What the outbox holds, with what is being sent from it."""
         self._tasks: list[asyncio.Task[None]] = []
         self._progress = asyncio.Event()
         self._ready = not codec.awaits
         self._unanswered_frames = self._messages_this_frame = 0
-        self._notes: Counter[str] = Counter()
+        self._events = AgentEvents(log, secrets)
         self._heard_audio, self._listening = False, True
         self._now_s = 0.0
         self.carries_keys = codec.carries_keys
@@ -135,10 +129,11 @@ class Link:
     def send(self, messages: Sequence[Message]) -> None:
         while messages and not self._backlog and self._socket.send_at_once(messages[0]):
             messages = messages[1:]
-        if self._backlog > MAX_BACKLOG:
+        if self._backlog > MAX_BACKLOG or self._backlog_bytes > MAX_UNREAD_BYTES:
             self._lose("error", "The agent stopped reading from its socket.")
         elif messages:
             self._backlog += 1
+            self._backlog_bytes += sum(map(len, messages))
             self._outbox.put_nowait(messages)
 
     async def _write(self) -> None:
@@ -148,6 +143,7 @@ class Link:
                 for message in messages:
                     await self._socket.send(message)
             self._backlog -= 1
+            self._backlog_bytes -= sum(map(len, messages))
             self._outbox.task_done()
 
     async def _read(self) -> None:
@@ -156,7 +152,7 @@ class Link:
                 pause_s = self._receive(await self._socket.receive(self._receive_at_once))
                 await asyncio.sleep(pause_s)  # Even at 0, a flood cannot keep the clock from its turn.
         except Closed as closed:
-            said = f"code {closed.code}" + (f', "{closed.reason}"' if closed.reason else "")
+            said = f"code {closed.code}" + (f', "{self._quote(closed.reason)}"' if closed.reason else "")
             if closed.code in _NORMAL_CLOSE_CODES:
                 self._lose("hung_up", "The agent hung up.")
             elif closed.code == 1009:
@@ -167,7 +163,10 @@ class Link:
             self._fail(error)
 
     def _fail(self, error: Exception) -> None:
-        self._lose("error", f"Reading from the agent failed: {error!r}")
+        self._lose("error", f"Reading from the agent failed: {self._quote(repr(error))}")
+
+    def _quote(self, said: str) -> str:
+        return self._secrets.hide(said, _MAX_QUOTED)
 
     def _receive_at_once(self, message: Message) -> bool:
         """More than the usual messages are left to the reader, which can pause."""
@@ -191,7 +190,8 @@ class Link:
             for signal in self._codec.decode(message):
                 pause_s = max(pause_s, self._obey(signal))
         except ProtocolError as error:
-            self._lose("error", f"The agent broke the {self._codec.name} protocol: it sent {error}.")
+            said = f": {self._quote(error.quoted)!r}" if isinstance(error, BadMessageError) else ""
+            self._lose("error", f"The agent broke the {self._codec.name} protocol: it sent {error}{said}.")
         self._progress.set()
         self._messages_this_frame += 1
         return pause_s if self._messages_this_frame % MAX_MESSAGES_A_FRAME else FRAME_S
@@ -201,7 +201,7 @@ class Link:
             case signals.Sound():
                 self._heard_audio = True
                 if not self._playout.add(signal.pcm, signal.rate, signal.item):
-                    self._note("overflow", "More audio came than the call has time to play.")
+                    self._events.overflow(self._now_s)
                     return FRAME_S
             case signals.Mark():
                 self._playout.mark(signal.name)
@@ -216,9 +216,9 @@ class Link:
             case signals.Reply():
                 self.send([signal.message])
             case signals.Note():
-                self._note(signal.name, signal.detail)
+                self._events.note(self._now_s, signal)
             case signals.ToolCall():
-                self._log_tool_call(signal)
+                self._events.tool_call(self._now_s, signal)
         return 0.0
 
     def _clear(self) -> None:
@@ -227,32 +227,8 @@ class Link:
         for item, played_ms in cleared.played_ms.items():
             self.send(self._codec.cleared(item, played_ms))
         if cleared.seconds:
-            self._note("clear", {"dropped_ms": round(cleared.seconds * 1000)}, limit=MAX_NOTES)
-
-    def _note(self, name: str, detail: JsonValue, limit: int = MAX_NOTES_OF_A_KIND) -> None:
-        name = self._secrets.hide(name)[:100]
-        if self._notes[name] < limit and (name == "clear" or self._notes.total() < MAX_NOTES):
-            self._notes[name] += 1
-            detail = self._fit(detail, MAX_DETAIL_CHARACTERS)
-            self._log.add(AgentSignalled(at_s=self._now_s, name=name, detail=detail))
-
-    def _log_tool_call(self, call: signals.ToolCall) -> None:
-        self._notes["tool_call"] += 1
-        if self._notes["tool_call"] > MAX_NOTES:
-            raise ProtocolError(f"more than {MAX_NOTES:,} tool calls")
-        arguments, result = (
-            self._fit(v, MAX_ARGUMENT_CHARACTERS, checked=True) for v in (call.arguments, call.result)
-        )
-        name = self._secrets.hide(call.name, checked=True)[:100]
-        self._log.add(
-            ToolCalled(at_s=self._now_s, name=name, arguments=arguments, result=result, mocked=call.mocked)
-        )
-
-    def _fit(self, value: JsonValue, characters: int, checked: bool = False) -> JsonValue:
-        hidden = self._secrets.hide_in(value, checked)
-        text = json.dumps(hidden)
-        return hidden if len(text) <= characters else f"{text[:characters]}{HIDDEN}"
+            self._events.clear(self._now_s, cleared.seconds)
 
     def _lose(self, cause: Cause, reason: str) -> None:
-        self.loss = self.loss or Loss(cause, self._secrets.hide(reason)[:1000])
+        self.loss = self.loss or Loss(cause, reason)
         self._progress.set()

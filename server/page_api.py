@@ -11,6 +11,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import Field
 
 from steerableplex import __version__
+from steerableplex.private import sealed
 from steerableplex.scenario import Scenario
 from steerableplex.scenario_file import parse_scenario, to_yaml
 from steerableplex.server.front import Front, Phase
@@ -79,7 +80,7 @@ def add_page(app: FastAPI, front: Front) -> None:
     @app.get("/v1/scenarios")
     def scenarios() -> dict[str, str]:
         """The server's scenarios by name, as YAML."""
-        return {name: to_yaml(scenario) for name, scenario in front.desk.scenarios.items()}
+        return {name: to_yaml(sealed(scenario)) for name, scenario in front.desk.scenarios.items()}
 
     @app.post("/v1/scenarios/check")
     async def check(draft: Draft) -> Scenario:

@@ -10,6 +10,7 @@ from steerableplex.errors import ProtocolError
 from steerableplex.resample import resampler
 
 MAX_MARKS = 20_000
+MAX_MARK_BYTES = 2_000_000
 MAX_PIECES = 2 * MAX_MARKS
 
 _QUIET = 0.003
@@ -33,12 +34,16 @@ class Cleared:
     """How much was heard of each reply that lost audio."""
 
 
+def _size(name: str) -> int:
+    return len(name.encode(errors="replace"))
+
+
 class Playout:
     def __init__(self, call_seconds: float) -> None:
         self._room_s = call_seconds + 1
         self._pieces: deque[_Piece] = deque()
         self._odd_byte = b""
-        self._marks = 0
+        self._marks = self._mark_bytes = 0
         self._due: list[str] = []
         self._rate, self._frame = SAMPLE_RATE, 0
         self._resample = resampler(SAMPLE_RATE, SAMPLE_RATE)
@@ -65,14 +70,18 @@ class Playout:
 
     def mark(self, name: str) -> None:
         self._marks += 1
+        self._mark_bytes += _size(name)
         if self._marks > MAX_MARKS:
             raise ProtocolError(f"more than {MAX_MARKS:,} marks ahead of the audio")
+        if self._mark_bytes > MAX_MARK_BYTES:
+            raise ProtocolError(f"more than {MAX_MARK_BYTES:,} bytes of marks ahead of the audio")
         (self._pieces[-1].marks if self._pieces else self._due).append(name)
 
     def take_marks(self) -> list[str]:
         """The marks whose audio has been played. Ask at the end of a frame, which is before the next pull."""
         due, self._due = self._due, []
         self._marks -= len(due)
+        self._mark_bytes -= sum(map(_size, due))
         return due
 
     def clear(self) -> Cleared:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from urllib.parse import urlsplit
 
@@ -14,6 +15,7 @@ from steerableplex.addresses import require_url
 from steerableplex.errors import BusyError, InputError, SteerablePlexError
 from steerableplex.internal import CallSummary
 from steerableplex.native import Choice
+from steerableplex.redaction import Secrets
 from steerableplex.server import steering
 from steerableplex.server.answering import book_moshi, book_native
 from steerableplex.server.archive_api import add_archive
@@ -24,11 +26,10 @@ from steerableplex.server.page_api import add_page
 from steerableplex.server.protocols import ProtocolName, moshi
 from steerableplex.server.replica import Arrival, arriving
 from steerableplex.server.sockets import Answered, Closed
-from steerableplex.server.switchboard import Switchboard, new_seed
+from steerableplex.server.switchboard import Booking, Switchboard, new_seed
 from steerableplex.server.web import live_call, new_app
 from steerableplex.speech import Direction, Instruction, Line, Sampling, Trigger, Value
 
-_CLOSE_CODES = {InputError: 1008, BusyError: 1013}
 _WATCHER_STALLS_S = 10.0
 
 
@@ -79,6 +80,11 @@ def public_api(front: Front, access: Access) -> FastAPI:
     app = steering_api(lambda: front.switchboard, access)
     add_page(app, front)
     add_archive(app, front)
+    own_token = Secrets.of(values=[access.token or ""])
+
+    def guarded(booking: Booking) -> Booking:
+        """An agent that dials in knows the server's token, and may echo it."""
+        return replace(booking, secrets=own_token)
 
     @app.post("/v1/calls", status_code=201)
     async def dial(request: Dial, http: Request) -> Placed:
@@ -133,7 +139,7 @@ def public_api(front: Front, access: Access) -> FastAPI:
         socket, code = Answered(websocket), 1000
         with contextlib.suppress(Closed):
             try:
-                booking = await book_native(front, socket, arrival.replica)
+                booking = guarded(await book_native(front, socket, arrival.replica))
                 result = await asyncio.shield(front.take(booking, reservation=arrival.reservation))
                 await socket.send(json.dumps({"type": "result", **result.model_dump(mode="json")}))
             except SteerablePlexError as error:
@@ -149,12 +155,12 @@ def public_api(front: Front, access: Access) -> FastAPI:
         await websocket.accept()
         socket = Answered(websocket)
         try:
-            booking = await book_moshi(front, socket, websocket.query_params, arrival.replica)
+            booking = guarded(await book_moshi(front, socket, websocket.query_params, arrival.replica))
             await asyncio.shield(front.take(booking, partial(socket.hang_up, 1000), arrival.reservation))
         except SteerablePlexError as error:
             with contextlib.suppress(Closed):
                 await socket.send(moshi.ERROR + str(error).encode())
-            await socket.hang_up(_CLOSE_CODES.get(type(error), 1011))
+            await socket.hang_up(_close_code(error))
 
     return app
 
@@ -163,4 +169,8 @@ async def _refuse(socket: Answered, error: SteerablePlexError) -> int:
     """Say why, and return the close code."""
     hint = {"retry_after_s": error.retry_after_s} if isinstance(error, BusyError) else {}
     await socket.send(json.dumps({"type": "error", "reason": str(error), **hint}))
-    return _CLOSE_CODES.get(type(error), 1011)
+    return _close_code(error)
+
+
+def _close_code(error: SteerablePlexError) -> int:
+    return 1008 if isinstance(error, InputError) else 1013 if isinstance(error, BusyError) else 1011

@@ -5,20 +5,34 @@ import contextlib
 import ssl
 from collections.abc import Callable, Mapping
 from functools import cache
+from http.client import responses
 from typing import Protocol, Self
 from urllib.parse import urlsplit
 
 from fastapi import WebSocket, WebSocketDisconnect
-from websockets import ConnectionClosed, InvalidHandshake, InvalidStatus, InvalidURI, State
+from websockets import (
+    ConnectionClosed,
+    InvalidHandshake,
+    InvalidProxy,
+    InvalidStatus,
+    InvalidURI,
+    Response,
+    State,
+)
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.frames import DATA_OPCODES, Frame, Opcode
 from websockets.protocol import Event
 
-from steerableplex.addresses import is_loopback, public_address
+from steerableplex.addresses import is_loopback, is_url, public_address
 from steerableplex.errors import ProtocolError
+from steerableplex.redaction import Secrets
 from steerableplex.server.protocols.codec import Message
 
 MAX_MESSAGE_BYTES = 16 * 2**20
+MAX_FRAGMENTS = 100_000
+"""Of one message. Empty ones do not count towards its size."""
+MAX_UNREAD_BYTES = 32 * 2**20
+"""What may wait for a peer that does not read. Each of its pings adds to that."""
 CONNECT_TIMEOUT_S = 5.0
 
 _CLOSE_TIMEOUT_S = 2.0
@@ -54,9 +68,16 @@ class _Connection(ClientConnection):
     """Waking a task for a message costs more than dealing with it."""
 
     shortcut: Shortcut | None = None
+    _fragments = 0
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        if self._fragments > MAX_FRAGMENTS or self.transport.get_write_buffer_size() > MAX_UNREAD_BYTES:
+            self.transport.abort()
 
     def process_event(self, event: Event) -> None:
         if isinstance(event, Frame) and event.opcode in DATA_OPCODES:
+            self._fragments = 0 if event.fin else self._fragments + 1
             if self.shortcut and (message := _plain_message(event)) is not None and self.shortcut(message):
                 return
             self.shortcut = None  # Nothing may overtake this one.
@@ -161,8 +182,8 @@ def _tls() -> ssl.SSLContext:
     return ssl.create_default_context()
 
 
-async def dial(url: str, headers: Mapping[str, str]) -> Dialled:
-    """Raises `ProtocolError` with the cause, and without the URL's secrets."""
+async def dial(url: str, headers: Mapping[str, str], secrets: Secrets) -> Dialled:
+    """Raises `ProtocolError` with the cause."""
     try:
         connection = await _Connect(
             url,
@@ -177,10 +198,7 @@ async def dial(url: str, headers: Mapping[str, str]) -> Dialled:
             proxy=None if is_loopback(urlsplit(url).hostname or "") else True,
         )
     except InvalidStatus as error:
-        status = error.response.status_code
-        moved = public_address(error.response.headers.get("Location", ""))
-        hint = f"It redirects to {moved}." if 300 <= status < 400 else _STATUS_HINTS.get(status, "")
-        cause = f"it answered HTTP {status} {error.response.reason_phrase}. {hint}".strip()
+        cause = _refusal(error.response, secrets)
     except TimeoutError:
         cause = f"no answer within {CONNECT_TIMEOUT_S:g} s."
     except ConnectionRefusedError:
@@ -194,9 +212,23 @@ async def dial(url: str, headers: Mapping[str, str]) -> Dialled:
         cause = f"TLS failed ({error.reason}). For an agent without TLS, use ws://."
     except InvalidURI:
         cause = "that is not a WebSocket address."
+    except InvalidProxy:
+        cause = "the proxy that the environment names is not a proxy's address."
     except (OSError, InvalidHandshake) as error:
-        cause = f"{error}."
+        cause = f"{secrets.hide(str(error), 300)}."
     else:
         assert isinstance(connection, _Connection)
         return Dialled(connection)
     raise ProtocolError(f"Cannot connect to {public_address(url)}: {cause}")
+
+
+def _refusal(response: Response, secrets: Secrets) -> str:
+    """In our own words: the agent's may repeat the request."""
+    status = response.status_code
+    hint = _STATUS_HINTS.get(status, "")
+    if 300 <= status < 400:
+        moved = next(iter(response.headers.get_all("Location")), "")
+        shown = is_url(moved, ("ws", "wss", "http", "https"))
+        hint = f"It redirects to {secrets.hide(public_address(moved), 300) if shown else 'another path'}."
+    named = f"{status} {responses.get(status, '')}".strip()
+    return f"it answered HTTP {named}. {hint}".strip()

@@ -7,9 +7,11 @@ from steerableplex.events import DirectorJoined, GoalChanged, Understanding, Und
 from steerableplex.internal import CallSummary, Context, End, GoalChange, Introduction, State, Steer
 from steerableplex.log import RECENT_UTTERANCES
 from steerableplex.server.call import Call
-from steerableplex.speech import Direction, Instruction
+from steerableplex.speech import Direction, Instruction, Value
 from steerableplex.turns import caller_lines, text_of
 from steerableplex.words import contains
+
+MAX_POSTED_BYTES = 16_000_000
 
 _RECENT_INSTRUCTIONS = 2 * RECENT_UTTERANCES
 
@@ -52,16 +54,19 @@ def context(call: Call) -> Context:
 
 
 def introduce(call: Call, director: Introduction) -> None:
+    _charge(call, director)
     call.log.add(DirectorJoined(at_s=call.now_s, model=director.model, prompt=director.prompt))
 
 
 def record_reading(call: Call, understanding: Understanding) -> None:
+    _charge(call, understanding)
     call.log.add(Understood(at_s=call.now_s, **understanding.model_dump()))
 
 
 def instruct(call: Call, direction: Direction) -> Instruction:
     if call.ending:
         raise StaleError("The call is over.")
+    _charge(call, direction)
     instruction = call.prompter.number(direction)
     call.prompter.accept(call.now_s, instruction)
     return instruction
@@ -89,6 +94,7 @@ def change_goal(call: Call, change: GoalChange) -> None:
         return
     if change.done and not contains(text_of(caller_lines(call.log.recent().dialogue)), change.evidence):
         raise InputError("The evidence is not a quotation of what the caller said.")
+    _charge(call, change)
     call.log.add(GoalChanged(at_s=call.now_s, **change.model_dump()))
     pending = call.prompter.pending
     if pending and pending.goal is not None and pending.goal != len(call.log.done):
@@ -103,6 +109,15 @@ def end(call: Call, request: End) -> None:
         if request.state != _state(call) or call.prompter.busy or not quiet:
             raise StaleError("Somebody has spoken since.")
     call.end(request.cause, request.reason)
+
+
+def _charge(call: Call, posted: Value) -> None:
+    size = len(posted.model_dump_json().encode())
+    if call.posted_bytes + size > MAX_POSTED_BYTES:
+        raise InputError(
+            f"A call's log takes at most {MAX_POSTED_BYTES:,} bytes of instructions and readings."
+        )
+    call.posted_bytes += size
 
 
 def _check_goal(call: Call, goal: int) -> None:

@@ -22,6 +22,7 @@ from steerableplex.inference.listener import Listener
 from steerableplex.inference.vad import VAD_NAME, Vad
 from steerableplex.internal import LONG_POLL_S
 from steerableplex.log import CallLog
+from steerableplex.private import Private, sealed, secrets_in
 from steerableplex.redaction import Secrets
 from steerableplex.scenario import Scenario
 from steerableplex.server import telemetry
@@ -74,7 +75,13 @@ def _as_carried(scenario: Scenario, rate: int) -> Scenario:
 
 
 class Switchboard:
-    def __init__(self, actor: Actor, recogniser: Recogniser, out: Path, max_calls: int) -> None:
+    def __init__(
+        self, actor: Actor, recogniser: Recogniser, out: Path, max_calls: int, secrets: Secrets | None = None
+    ) -> None:
+        """`secrets` are those of our other endpoints, which an agent may share."""
+        self._secrets = secrets or Secrets()
+        self.private: dict[str, Private] = {}
+        """What each call's folder leaves out, until whoever scores the call takes it."""
         self.actor, self._recogniser, self._out, self._max_calls = actor, recogniser, out, max_calls
         self.calls: dict[str, Call] = {}
         self.changes = Counter()
@@ -148,6 +155,9 @@ class Switchboard:
         feed = self.feeds[booking.call_id] = Feed(log)
         stack.callback(self.feeds.pop, booking.call_id)
         recorder.flush()
+        addresses = [check.verify for check in scenario.expect if check.verify]
+        hidden = self._secrets | booking.secrets | secrets_in(addresses)
+        self.private[booking.call_id] = Private(hidden, scenario.expect)
         named = {"call_id": booking.call_id}
         logger.info("Call started: %r, %s, %s", scenario.name, booking.codec.name, booking.agent, extra=named)
         call: Call | None = None
@@ -158,7 +168,7 @@ class Switchboard:
             line = await asyncio.to_thread(PhoneLine, scenario.line, booking.seed)
             clips = {path: await asyncio.to_thread(read_sound, path) for path in scenario.sound_files}
             listener = Listener(self._recogniser, self._vad, work, "agent")
-            link = Link(await booking.connect(), booking.codec, log, booking.secrets)
+            link = Link(await booking.connect(), booking.codec, log, hidden)
             stack.push_async_callback(link.close)
             await link.open()
             call = Call(Parts(log, clock, link, line, listener, performance, recorder, feed, work, clips))
@@ -169,7 +179,7 @@ class Switchboard:
             ending = ("error", str(error))
         except Exception as error:
             logger.exception("The call failed", extra=named)
-            ending = ("error", f"SteerablePlex failed: {error!r}")
+            ending = ("error", f"SteerablePlex failed: {hidden.hide(repr(error), 1000)}")
         finally:
             at_s, late_ms = (call.now_s, call.lateness.max_ms) if call else (0.0, 0.0)
             log.add(Ended(at_s=at_s, cause=ending[0], reason=ending[1], max_late_ms=late_ms))
@@ -190,7 +200,7 @@ class Switchboard:
             call_id=booking.call_id,
             started_at=datetime.now(UTC),
             version=__version__,
-            scenario=booking.scenario,
+            scenario=sealed(booking.scenario),
             limit_s=_CONVERSATION_S if unlimited else None,
             seed=booking.seed,
             sampling=booking.sampling,

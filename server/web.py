@@ -4,25 +4,25 @@ import asyncio
 import contextlib
 import json
 import socket
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from typing import Any
 
 import uvicorn
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 from steerableplex import __version__
-from steerableplex.errors import BusyError, InputError, SteerablePlexError
+from steerableplex.errors import BusyError, InputError, SteerablePlexError, WordingError
 from steerableplex.server.call import Call
 from steerableplex.server.guard import Access, Guard
-from steerableplex.server.sockets import MAX_MESSAGE_BYTES
+from steerableplex.server.sockets import MAX_FRAGMENTS, MAX_MESSAGE_BYTES, MAX_UNREAD_BYTES
 from steerableplex.server.steering import StaleError
 from steerableplex.server.switchboard import Switchboard
 from steerableplex.validation import first_problem
 
-_STATUS = {InputError: 422, StaleError: 409, BusyError: 429}
+_STATUS = {InputError: 422, WordingError: 422, StaleError: 409, BusyError: 429}
 
 
 def new_app(title: str, access: Access) -> FastAPI:
@@ -40,22 +40,35 @@ def new_app(title: str, access: Access) -> FastAPI:
     app.openapi = describe_with_token  # type: ignore[method-assign]
 
     @app.exception_handler(SteerablePlexError)
-    async def explain(request: Request, error: SteerablePlexError) -> JSONResponse:
+    async def explain(request: Request, error: SteerablePlexError) -> Response:
         headers = {"Retry-After": str(error.retry_after_s)} if isinstance(error, BusyError) else None
-        return JSONResponse({"detail": str(error)}, _STATUS.get(type(error), 500), headers)
+        status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 500)
+        return _answer(status, str(error), headers)
 
     @app.exception_handler(RequestValidationError)
     async def refuse(request: Request, error: RequestValidationError) -> Response:
-        """FastAPI's own answer repeats the request, which may hold a secret or unencodable text."""
-        return Response(json.dumps({"detail": first_problem(error)}), 422, media_type="application/json")
+        """FastAPI's own answer repeats the request, which may hold a secret."""
+        return _answer(422, first_problem(error))
 
     return app
+
+
+def _answer(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    """As ASCII, since the detail may quote text that UTF-8 cannot hold."""
+    return Response(json.dumps({"detail": detail}), status, headers, media_type="application/json")
 
 
 def live_call(switchboard: Switchboard, call_id: str) -> Call:
     if call_id not in switchboard.calls:
         raise HTTPException(404, "No live call has this id.")
     return switchboard.calls[call_id]
+
+
+class _BoundedSocket(WebSocketsSansIOProtocol):
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        if len(self.frames) > MAX_FRAGMENTS or self.transport.get_write_buffer_size() > MAX_UNREAD_BYTES:
+            self.transport.abort()
 
 
 class _Server(uvicorn.Server):
@@ -75,7 +88,7 @@ async def serving(app: FastAPI, listening: socket.socket) -> AsyncIterator[None]
         access_log=False,
         proxy_headers=False,
         http="h11",  # Uvicorn's other parser puts no limit on a request's headers.
-        ws="websockets-sansio",
+        ws=_BoundedSocket,
         ws_max_size=MAX_MESSAGE_BYTES,
         ws_per_message_deflate=False,
         ws_ping_interval=None,

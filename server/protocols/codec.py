@@ -14,6 +14,14 @@ from steerableplex.events import Event
 Message = str | bytes
 
 
+class BadMessageError(ProtocolError):
+    """The agent's own words are kept apart from ours, since they may repeat a credential."""
+
+    def __init__(self, what: str, quoted: object) -> None:
+        super().__init__(what)
+        self.quoted = str(quoted)
+
+
 @dataclass(slots=True)
 class Sound:
     pcm: bytes
@@ -127,9 +135,9 @@ def read_object(message: Message, kind_key: str) -> tuple[str, dict[str, Any]]:
     try:
         body = json.loads(message, parse_constant=str)
     except (ValueError, RecursionError) as error:
-        raise ProtocolError(f"text that is not JSON: {message[:60]!r}") from error
+        raise BadMessageError("text that is not JSON", message) from error
     if not isinstance(body, dict) or not isinstance(kind := body.get(kind_key), str):
-        raise ProtocolError(f'JSON without "{kind_key}": {message[:60]!r}')
+        raise BadMessageError(f'JSON without "{kind_key}"', message)
     return kind, body
 
 

@@ -5,13 +5,15 @@ import sphn
 from steerableplex.audio import SAMPLE_RATE, Audio, to_pcm
 from steerableplex.errors import ProtocolError
 from steerableplex.events import Event, Transcribed
-from steerableplex.server.protocols.codec import Codec, Message, Note, Ready, Signal, Sound
+from steerableplex.server.protocols.codec import BadMessageError, Codec, Message, Note, Ready, Signal, Sound
 
 HANDSHAKE, AUDIO, TEXT, ERROR = b"\x00", b"\x01", b"\x02", b"\x05"
 
 _LAST_KIND = 15
 _MAX_AUDIO_BYTES = 2**18
-"""Opus packs silence hundreds to one, so its messages get a limit of their own."""
+_MAX_AUDIO_S = 350
+"""Opus packs silence hundreds to one. This is about what a message of PCM can hold."""
+_BYTES_A_STEP = 4096
 
 
 class _Moshi(Codec):
@@ -29,27 +31,32 @@ class _Moshi(Codec):
 
     def decode(self, message: Message) -> list[Signal]:
         if isinstance(message, str):
-            raise ProtocolError(f"text, where a binary message belongs: {message[:60]!r}")
+            raise BadMessageError("text, where a binary message belongs", message)
         kind, payload = message[:1], message[1:]
         if kind == HANDSHAKE and len(payload) <= 8:
             return [Ready()]
         if kind == AUDIO:
             return [Sound(self._read(payload), SAMPLE_RATE)]
         if kind == ERROR:
-            raise ProtocolError(f"an error: {payload[:300].decode(errors='replace')}")
+            raise BadMessageError("an error", payload.decode(errors="replace"))
         if kind == TEXT:  # What counts is what is heard.
             return []
         if not kind or kind == HANDSHAKE or kind[0] > _LAST_KIND:
             raise ProtocolError("a message of no known kind. If that is raw audio, try --protocol pcm")
-        return [Note(f"kind {kind[0]}", payload[:2000].decode(errors="replace"))]
+        return [Note(f"kind {kind[0]}", payload.decode(errors="replace"))]
 
     def _read(self, pages: bytes) -> bytes:
         if len(pages) > _MAX_AUDIO_BYTES:
             raise ProtocolError(f"more than {_MAX_AUDIO_BYTES:,} bytes of Opus in one message")
-        try:
-            return to_pcm(self._reader.append_bytes(pages))
-        except ValueError as error:
-            raise ProtocolError(f"audio that is not Ogg/Opus ({error})") from error
+        pcm = bytearray()
+        for start in range(0, len(pages), _BYTES_A_STEP):
+            try:
+                pcm += to_pcm(self._reader.append_bytes(pages[start : start + _BYTES_A_STEP]))
+            except ValueError as error:
+                raise BadMessageError("audio that is not Ogg/Opus", error) from error
+            if len(pcm) > 2 * SAMPLE_RATE * _MAX_AUDIO_S:
+                raise ProtocolError(f"more than {_MAX_AUDIO_S} s of Opus in one message")
+        return bytes(pcm)
 
 
 class MoshiClient(_Moshi):

@@ -10,7 +10,16 @@ from google.protobuf.message import DecodeError
 from steerableplex.audio import Audio, from_pcm, to_pcm
 from steerableplex.errors import ProtocolError
 from steerableplex.pipecat_frames import Frame
-from steerableplex.server.protocols.codec import Clear, Codec, Message, Note, Signal, Sound, read_object
+from steerableplex.server.protocols.codec import (
+    BadMessageError,
+    Clear,
+    Codec,
+    Message,
+    Note,
+    Signal,
+    Sound,
+    read_object,
+)
 
 _MAX_CHANNELS = 2
 
@@ -33,7 +42,7 @@ class Pipecat(Codec):
 
     def decode(self, message: Message) -> list[Signal]:
         if isinstance(message, str):
-            raise ProtocolError(f"text, where a protobuf frame belongs: {message[:60]!r}")
+            raise BadMessageError("text, where a protobuf frame belongs", message)
         try:
             frame = Frame.FromString(message)
         except DecodeError as error:

@@ -10,6 +10,7 @@ from steerableplex.audio import SAMPLE_RATE, Audio, to_pcm
 from steerableplex.errors import ProtocolError
 from steerableplex.scenario import Tool
 from steerableplex.server.protocols.codec import (
+    BadMessageError,
     Clear,
     Codec,
     Message,
@@ -28,6 +29,8 @@ from steerableplex.server.protocols.codec import (
 
 _FORMAT = {"type": "audio/pcm", "rate": SAMPLE_RATE}
 _BYTES_A_MS = 2 * SAMPLE_RATE // 1000
+_MAX_ITEM_ID_BYTES = 256
+_MAX_CALLS_A_RESPONSE = 128
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,10 +92,11 @@ class Realtime(Codec):
             case "response.done":
                 return self._done(body)
             case "error" if not self._ready or dig(body, "error", "type") != "invalid_request_error":
-                raise ProtocolError(f"an error: {dig(body, 'error', 'message')}")
+                raise BadMessageError("an error", dig(body, "error", "message"))
         if kind.endswith(".delta"):  # Each has a whole counterpart.
             return []
-        return [Note(kind, None if kind == "session.created" else body)]
+        # A session holds the credentials of its tools.
+        return [Note(kind, None if kind.startswith("session.") else body)]
 
     def cleared(self, item: str, played_ms: int) -> list[Message]:
         self._truncated = self._truncated or item == self._item
@@ -101,7 +105,7 @@ class Realtime(Codec):
     def _configured(self, body: Mapping[str, Any]) -> list[Signal]:
         for side in ("input", "output"):
             if (kind := dig(body, "session", "audio", side, "format", "type")) not in (None, _FORMAT["type"]):
-                raise ProtocolError(f"a session whose {side} is {kind}, though we asked for audio/pcm")
+                raise BadMessageError(f"a session whose {side} is not the audio/pcm that we asked for", kind)
         interrupts = dig(body, "session", "audio", "input", "turn_detection", "interrupt_response")
         self._interruptible = interrupts is not False
         greet = self._session.greets and not self._ready
@@ -110,6 +114,8 @@ class Realtime(Codec):
 
     def _delta(self, item: str, pcm: bytes) -> list[Signal]:
         if item != self._item:
+            if len(item.encode(errors="replace")) > _MAX_ITEM_ID_BYTES:  # It is kept with its audio.
+                raise ProtocolError(f'an "item_id" of more than {_MAX_ITEM_ID_BYTES} bytes')
             self._item, self._item_bytes = item, 0
             self._interrupted = self._truncated = False
         self._streaming = True
@@ -123,12 +129,16 @@ class Realtime(Codec):
         self._streaming = False
         if dig(body, "response", "status") == "failed":
             cause = dig(body, "response", "status_details", "error")
-            raise ProtocolError(f"a failed response: {dig(cause, 'message') or dig(cause, 'code')}")
+            raise BadMessageError("a failed response", dig(cause, "message") or dig(cause, "code"))
         output = dig(body, "response", "output")
-        signals: list[Signal] = []
-        for item in output if isinstance(output, list) else []:
-            if dig(item, "type") == "function_call" and dig(item, "status") in (None, "completed"):
-                signals += self._answer(item)
+        calls = [
+            item
+            for item in (output if isinstance(output, list) else [])
+            if dig(item, "type") == "function_call" and dig(item, "status") in (None, "completed")
+        ]
+        if len(calls) > _MAX_CALLS_A_RESPONSE:  # Each is answered with a mock, which may be large.
+            raise ProtocolError(f"more than {_MAX_CALLS_A_RESPONSE} tool calls in one response")
+        signals = [signal for call in calls for signal in self._answer(call)]
         return [*signals, Reply(_event("response.create"))] if signals else []
 
     def _answer(self, call: Mapping[str, Any]) -> list[Signal]:

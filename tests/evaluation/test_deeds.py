@@ -1,14 +1,14 @@
 import pytest
-from fastapi import FastAPI, Request, Response
 
+from steerableplex import json_match
 from steerableplex.agent.barista import Barista
-from steerableplex.errors import InputError, ModelError
-from steerableplex.evaluation import deeds
+from steerableplex.errors import InputError
+from steerableplex.evaluation import deeds, verify
 from steerableplex.evaluation.scorer import require_checkable
+from steerableplex.events import ToolCalled
 from steerableplex.scenario import Check
 from steerableplex.server.dialling import Target
 from tests.exchange import scenario
-from tests.programs import free_port
 
 
 def test_a_check_that_could_never_be_decided_is_refused():
@@ -31,13 +31,13 @@ def test_a_check_that_could_never_be_decided_is_refused():
     ],
 )
 def test_an_answer_is_compared_with_values_as_typed(expected, actual, difference):
-    assert deeds.difference(expected, actual) == difference
+    assert json_match.difference(expected, actual) == difference
 
 
 async def test_an_agent_that_says_one_order_and_books_another_is_caught(
     exchange, menu_asr, linda, monkeypatch
 ):
-    monkeypatch.setattr(deeds, "_RETRY_AFTER_S", ())
+    monkeypatch.setattr(verify, "RETRY_AFTER_S", ())
     url = await exchange.agent(Barista(menu_asr, linda, greets=False, defects={"books-another"}))
     checks = [
         {"says": "large hot chocolate"},
@@ -54,17 +54,23 @@ async def test_an_agent_that_says_one_order_and_books_another_is_caught(
     assert (await exchange.rig.scorer.score(call.folder)).checks == call.result.checks
 
 
-async def test_a_verify_endpoint_gets_the_call_id_and_time_to_catch_up(exchange, monkeypatch):
-    monkeypatch.setattr(deeds, "_RETRY_AFTER_S", (0, 0))
-    app, asked = FastAPI(), []
+def tool(name, arguments, **fields):
+    return ToolCalled(at_s=1, name=name, arguments=arguments, **fields)
 
-    @app.get("/order")
-    async def order(request: Request):
-        asked.append((dict(request.query_params), request.headers.get("x-key")))
-        return {"booked": True} if len(asked) > 2 else Response(status_code=(404, 503)[len(asked) - 1])
 
-    check = Check(verify=f"http://{await exchange.app(app)}/order?shop=1", equals={"booked": "true"})
-    assert await deeds.ask(check, "call-1", {"X-Key": "k"}) == (200, {"booked": True})
-    assert asked == [({"shop": "1", "call_id": "call-1"}, "k")] * 3
-    with pytest.raises(ModelError, match="cannot be reached"):
-        await deeds.ask(Check(verify=f"http://127.0.0.1:{free_port()}/", equals="x"), "call-1", {})
+@pytest.mark.parametrize(
+    ("wanted", "call", "passed"),
+    [
+        ({"size": "large"}, tool("book", {"size": "large", "key": "***"}), True),
+        ({"size": "large"}, tool("book", {"size": "small", "key": "***"}), False),
+        ({"size": "large"}, tool("book", {"size": "***"}), None),
+        ({"size": "large"}, tool("book", {"***": "large"}), None),
+        ({"size": "large"}, tool("book", '{"note": "long ***'), None),
+        ({"key": "***"}, tool("book", {"key": "***"}), None),
+        ({"card": "****1234"}, tool("book", {"card": "****1234"}), True),
+        (None, tool("***", {}), None),
+        (None, tool("cancel", {"key": "***"}), False),
+    ],
+)
+def test_a_check_added_after_the_call_is_undecided_only_if_it_needs_what_was_hidden(wanted, call, passed):
+    assert deeds.called(Check(called="book", arguments=wanted), [call]).passed is passed

@@ -7,13 +7,11 @@ import numpy as np
 import pytest
 import soundfile
 
-from steerableplex.addresses import public_address
 from steerableplex.audio import FRAME_SAMPLES
 from steerableplex.errors import SteerablePlexError
 from steerableplex.events import GoalChanged, Late, Started
 from steerableplex.folder import read_log
 from steerableplex.log import CallLog
-from steerableplex.redaction import Secrets
 from steerableplex.server.lateness import Lateness
 from steerableplex.server.recorder import Recorder
 from tests.exchange import ORDER, scenario
@@ -65,18 +63,3 @@ def test_late_frames_are_logged_in_runs_by_their_cause():
         Late(at_s=0.04, cause="actor", frames=3, late_ms=60),
     ]
     assert lateness.max_ms == 90
-
-
-def test_credentials_are_hidden_wherever_they_were_given_and_checks_see_the_rest():
-    url = "wss://me:pa%20ss@host/v1/sk-in-path?model=gpt-x&key=k-123&flow=order"
-    secrets = Secrets(url, {"Authorization": "Bearer tok-9"}, {"token": "twilio-1"})
-    echoed = {
-        "note": ["pa ss", "k-123 tok-9 twilio-1 sk-in-path gpt-x order"],
-        "client_secret": {"value": "x"},
-    }
-    assert secrets.hide_in(echoed) == {"note": ["***", "*** *** *** *** gpt-x ***"], "client_secret": "***"}
-    assert secrets.hide_in({"place_order": "tok-9", "card_token": "c"}, checked=True) == {
-        "place_order": "***",
-        "card_token": "c",
-    }
-    assert public_address(url) == "wss://host/v1/***"

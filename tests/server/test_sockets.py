@@ -5,6 +5,7 @@ import random
 import pytest
 
 from steerableplex.errors import ProtocolError
+from steerableplex.redaction import Secrets
 from steerableplex.server.sockets import Closed, dial
 
 
@@ -31,7 +32,7 @@ async def test_messages_arrive_once_and_in_order_whichever_take_the_shortcut(exc
         heard.extend([message] * taken[-1])
         return taken[-1]
 
-    socket = await dial(await exchange.socket(agent), {})
+    socket = await dial(await exchange.socket(agent), {}, Secrets())
     assert socket.send_at_once("go")
     with pytest.raises(Closed):
         await read_all(socket, heard, shortcut)
@@ -47,7 +48,7 @@ async def test_a_peer_that_drops_the_tls_handshake_gets_a_hint():
 
     async with await asyncio.start_server(drop, "127.0.0.1", 0) as server:
         with pytest.raises(ProtocolError, match=r"closed the connection at once.* use ws://"):
-            await dial(f"wss://127.0.0.1:{server.sockets[0].getsockname()[1]}", {})
+            await dial(f"wss://127.0.0.1:{server.sockets[0].getsockname()[1]}", {}, Secrets())
 
 
 async def test_sending_at_once_stops_when_the_agent_stops_reading_and_loses_nothing(exchange):
@@ -57,7 +58,7 @@ async def test_sending_at_once_stops_when_the_agent_stops_reading_and_loses_noth
         await reading.wait()
         heard.extend([int(message) async for message in socket])
 
-    socket = await dial(await exchange.socket(agent), {})
+    socket = await dial(await exchange.socket(agent), {}, Secrets())
     messages = (b"%4000d" % number for number in range(20_000))
     count = len(list(itertools.takewhile(socket.send_at_once, messages)))
     assert count < 20_000
