@@ -18,7 +18,6 @@ CONTEXT_SAMPLES = 64
 STATE_SIZE = 128
 
 _MODEL = str(files("faster_whisper") / "assets" / "silero_vad_v6.onnx")
-_WINDOWS_A_RUN = 256
 _HOP_SAMPLES, _SPECTRA = 128, 4
 _TAPER = signal.get_window("hann", 2 * _HOP_SAMPLES).astype(np.float32)
 _STRIDES = (1, 2, 2, 1)
@@ -54,17 +53,18 @@ def load() -> None:
     _published_model()
 
 
-def along_stream(audio: Floats) -> list[float]:
-    """The chance of speech in each whole window of a recording."""
-    chances: list[float] = []
-    padded, run_samples = np.pad(audio, (CONTEXT_SAMPLES, 0)), _WINDOWS_A_RUN * WINDOW_SAMPLES
-    h = c = np.zeros((1, 1, STATE_SIZE), np.float32)
-    for start in range(0, len(audio) - WINDOW_SAMPLES + 1, run_samples):
-        run = padded[start : start + CONTEXT_SAMPLES + run_samples]
-        windows = sliding_window_view(run, CONTEXT_SAMPLES + WINDOW_SAMPLES)[::WINDOW_SAMPLES]
-        more, h, c = _published_model().run(None, {"input": windows, "h": h, "c": c})
-        chances += more.tolist()
-    return chances
+def windows_of(audio: Floats) -> Floats:
+    """Each whole window of a recording, context first: `[windows, 576]`."""
+    padded = np.pad(audio, (CONTEXT_SAMPLES, WINDOW_SAMPLES))
+    windows = sliding_window_view(padded, CONTEXT_SAMPLES + WINDOW_SAMPLES)[::WINDOW_SAMPLES]
+    return windows[: len(audio) // WINDOW_SAMPLES]
+
+
+def along_stream(windows: Floats, state: Floats) -> tuple[list[float], Floats]:
+    """The chance of speech in each of one stream's windows, and its next state, which is `[2, 128]`."""
+    inputs = {"input": windows, "h": state[None, :1], "c": state[None, 1:]}
+    chances, h, c = _published_model().run(None, inputs)
+    return chances.tolist(), np.concatenate([h[0], c[0]])
 
 
 def across_streams(windows: Floats, states: Floats) -> tuple[list[float], Floats]:

@@ -1,5 +1,7 @@
 """Where the speech is in 16 kHz audio, by Silero VAD."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import signal
@@ -15,16 +17,43 @@ WINDOW_S = WINDOW_SAMPLES / ASR_RATE
 
 _SPEECH_STARTS = 0.45
 _SPEECH_STOPS = 0.3
+_QUIET = 0.1
+_RUN_WINDOWS = 16
 _BASS = signal.butter(2, (80, 300), "bandpass", fs=ASR_RATE)
 _BASS_STATE_SIZE = 4
 _BASS_GAIN = 2
 
 
+class _Memory:
+    """The model's state, with all but the start of each silence left out.
+
+    Silero grows surer the longer a silence lasts, until it misses a short word in a telephone's band.
+    """
+
+    def __init__(self) -> None:
+        self.state = self._before_run = np.zeros((2, silero.STATE_SIZE), np.float32)
+        self._windows = self._quiet_windows = 0
+
+    def keep(self, chances: Sequence[float], state: silero.Floats) -> None:
+        """Take the outcome of the next windows, which must lie within one run."""
+        self._windows += len(chances)
+        self._quiet_windows = self._quiet_windows + len(chances) if max(chances) < _QUIET else 0
+        self.state = state
+        if not self._windows % _RUN_WINDOWS:
+            if self._quiet_windows >= 2 * _RUN_WINDOWS:
+                self.state = self._before_run
+            self._before_run = self.state
+
+
 def voiced_windows(recording: Audio) -> list[bool]:
     """Whether there is speech in each whole 32 ms window."""
-    verdicts = [False]
-    for chance in silero.along_stream(_with_bass(recording, np.zeros(_BASS_STATE_SIZE))[0]):
-        verdicts.append(_is_speech(chance, verdicts[-1]))
+    windows = silero.windows_of(_with_bass(recording, np.zeros(_BASS_STATE_SIZE))[0])
+    memory, verdicts = _Memory(), [False]
+    for start in range(0, len(windows), _RUN_WINDOWS):
+        chances, state = silero.along_stream(windows[start : start + _RUN_WINDOWS], memory.state)
+        memory.keep(chances, state)
+        for chance in chances:
+            verdicts.append(_is_speech(chance, verdicts[-1]))
     return verdicts[1:]
 
 
@@ -33,7 +62,7 @@ class VadStream:
         self._vad = vad
         self.unread, self.context = silence(0), silence(CONTEXT_SAMPLES)
         self.bass_state = np.zeros(_BASS_STATE_SIZE)
-        self.model_state = np.zeros((2, silero.STATE_SIZE), np.float32)
+        self.memory = _Memory()
         self.speech = False
         self._asked = False
 
@@ -68,12 +97,13 @@ class Vad:
         )
         chances, model_states = silero.across_streams(
             np.concatenate([np.array([stream.context for stream in streams]), windows], axis=1),
-            np.array([stream.model_state for stream in streams]),
+            np.array([stream.memory.state for stream in streams]),
         )
-        for stream, chance, *states in zip(
+        for stream, chance, context, bass_state, model_state in zip(
             streams, chances, windows[:, -CONTEXT_SAMPLES:], bass_states, model_states, strict=True
         ):
-            stream.context, stream.bass_state, stream.model_state = states
+            stream.context, stream.bass_state = context, bass_state
+            stream.memory.keep((chance,), model_state)
             stream.unread = stream.unread[WINDOW_SAMPLES:]
             stream.speech = _is_speech(chance, stream.speech)
 

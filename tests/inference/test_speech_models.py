@@ -70,7 +70,8 @@ async def test_silero_across_streams_gives_what_the_published_graph_does(john, l
     for start in range(0, streams.shape[1], 512):
         more, states = silero.across_streams(padded[:, start : start + 576], states)
         chances.append(more)
-    published = np.array([silero.along_stream(stream) for stream in streams]).T
+    fresh = np.zeros((2, 128), np.float32)
+    published = np.array([silero.along_stream(silero.windows_of(stream), fresh)[0] for stream in streams]).T
     assert published.min() < 0.05 < 0.95 < published.max()
     np.testing.assert_allclose(chances, published, atol=1e-3)
 

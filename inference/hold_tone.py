@@ -1,6 +1,7 @@
 """Tells music and ringback from silence, speech and a background of noise."""
 
 from collections import deque
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import ndimage, signal
@@ -42,9 +43,7 @@ class HoldToneDetector:
             return False
         if self._threshold is None:
             self._in_hold = False
-            # An utterance's pauses show what lies under it.
-            background = float(np.percentile(self._under_speech or [0.0], 2))
-            self._threshold = max(_QUIETEST_POWER, _OVER_BACKGROUND * background)
+            self._threshold = least_power(self._under_speech)
         loud = float(frame @ frame) / len(frame) > self._threshold
         if loud or self._window:
             self._window.append(frame)
@@ -52,12 +51,17 @@ class HoldToneDetector:
         if len(self._window) < _WINDOW_FRAMES:
             return False
         steady = self._sounding >= _SOUNDING_SHARE * _WINDOW_FRAMES
-        self._reported = steady and _is_tonal(np.concatenate(self._window))
+        self._reported = steady and is_tonal(np.concatenate(self._window))
         self._window, self._sounding = [], 0
         return self._reported
 
 
-def _is_tonal(audio: Audio) -> bool:
+def least_power(under_speech: Sequence[float]) -> float:
+    """That of a frame of a hold, given those of the agent's utterances, whose pauses show the background."""
+    return max(_QUIETEST_POWER, _OVER_BACKGROUND * float(np.percentile(under_speech or [0.0], 2)))
+
+
+def is_tonal(audio: Audio) -> bool:
     hertz, power = signal.welch(audio, SAMPLE_RATE, nperseg=_SPECTRUM_SAMPLES)
     power = power[(hertz >= _BAND_HZ[0]) & (hertz <= _BAND_HZ[1])]
     peaks = power > _PEAK_OVER_NEIGHBOURS * ndimage.median_filter(power, _NEIGHBOURING_BINS)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from steerableplex.audio import FRAME_S, FRAME_SAMPLES, SAMPLE_RATE
-from steerableplex.server.hold_tone import HoldToneDetector
+from steerableplex.inference.hold_tone import HoldToneDetector
 from steerableplex.server.sounds import pink_noise, read_sound
 from tests.programs import require
 
