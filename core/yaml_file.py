@@ -17,6 +17,7 @@ MAX_DEPTH = 20
 MAX_VALUES = 100_000
 
 _NO_BREAK_AS_SYNTAX = re.compile(rb"^[ -]*(\w+:)?\xc2\xa0", re.MULTILINE)
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 Location = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
@@ -42,6 +43,8 @@ def compose(path: Path, data: bytes) -> list[yaml.Node]:
     except yaml.reader.ReaderError as error:
         line = data[: error.position].count(b"\n") + 1
         raise InputError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from error
+    except (ValueError, OverflowError) as error:  # The library's, for a version or an escape.
+        raise InputError(f"{path}: a number after %YAML or \\U is too large. Remove it.") from error
 
 
 def _check_size(path: Path, data: bytes) -> None:
@@ -131,6 +134,8 @@ class Document:
 
     def _scalar(self, node: yaml.Node, at: Location) -> str:
         text: str = node.value
+        if _SURROGATE.search(text):
+            raise InputError(self.problem(at, "a \\u escape is half a character. Type the character itself."))
         end = node.end_mark.pointer or 0
         rest = (node.end_mark.buffer or "")[end : end + 3]
         if getattr(node, "style", None) is None and rest[:2] == " #" and rest[2:].isalnum():

@@ -136,9 +136,11 @@ def test_a_tool_without_a_mock_gets_an_error_and_is_marked():
 
 
 def test_the_providers_failures_are_errors_and_not_the_agents_silence():
-    with pytest.raises(ProtocolError, match="insufficient_quota"):
+    with pytest.raises(ProtocolError, match="a failed response") as failure:
         ready().decode(done(status="failed", status_details={"error": {"code": "insufficient_quota"}}))
+    assert failure.value.quoted == "insufficient_quota"
     refusal = server_event("error", error={"type": "invalid_request_error", "message": "Unknown voice"})
-    with pytest.raises(ProtocolError, match="Unknown voice"):
+    with pytest.raises(ProtocolError, match="an error") as failure:
         Realtime(Session(), {}).decode(refusal)
+    assert failure.value.quoted == "Unknown voice"
     assert ready().decode(refusal)[0].name == "error"

@@ -54,6 +54,20 @@ def test_a_scenario_is_measured_with_its_aliases_expanded(tmp_path, text):
         load_scenarios([tmp_path])
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"%YAML 1.{'1' * 5000}\n---\ngoals: [Hi]", "too large"),
+        (r'goals: ["\U99999999"]', "too large"),
+        (mocks(r'"\ud83d"', "x"), "half a character"),
+    ],
+    ids=["version", "escape", "surrogate"],
+)
+def test_a_number_or_an_escape_out_of_range_is_a_mistake_and_no_crash(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_scenario(text)
+
+
 def test_aliases_within_the_limit_are_expanded():
     assert parse_scenario(mocks(f"&a {LONG[:15_000]}", "*a")).tools["t"].returns == [LONG[:15_000]] * 61
 

@@ -128,6 +128,15 @@ async def test_an_endpoints_failure_is_still_the_reason_when_the_call_is_scored_
     assert await judging.score(tmp_path) == await judging.score(tmp_path, private.checks) == first
 
 
+async def test_a_code_that_the_agent_said_is_looked_up_once_and_scores_again(backend, stored, tmp_path):
+    url, asked = await backend(lambda request: {"code": "tulip"})
+    check = {"verify": f"{url}/bookings/{{code}}?call={{call_id}}", "equals": {"code": "{code}"}}
+    judging, private = stored(check, {"matches": r"code is (?P<code>\w+)"}, reply="Your code is tulip.")
+    first = await judging.conclude(tmp_path, private=private)
+    assert (first.outcome, await judging.score(tmp_path)) == ("passed", first)
+    assert asked == ["/bookings/tulip?call=c"]
+
+
 async def test_replaced_checks_stay_and_can_use_the_stored_answer(backend, stored, tmp_path):
     url, asked = await backend(lambda request: {"size": "large"})
     address = f"{url.replace('//', '//me:hunter2@')}/orders"
