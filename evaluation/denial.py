@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 from steerableplex.evaluation.terms import Term
 
-_OF_A_CLAUSE = {"not", "never", "neither", "nor", "unable", "impossible", "nobody", "nothing", "none"}
-_OF_A_NOUN = {"no", "without", "except", "excluding", "minus"}
-_AS_A_PAIR = {
-    *(("out", "of"), ("instead", "of"), ("rather", "than"), ("no", "longer")),
-    *(("failed", "to"), ("yet", "to"), ("refuse", "to")),
+_OF_A_CLAUSE = {
+    *("not", "never", "neither", "nor", "nobody", "nothing", "none", "no longer"),
+    *("unable", "impossible", "failed to", "yet to", "refuse to"),
 }
+_OF_A_NOUN = {"no", "without", "except", "excluding", "out of", "instead of", "rather than"}
 _LACKING = {
     "unavailable",
     "impossible",
@@ -51,13 +50,11 @@ def is_denied(heard: Sequence[Term], start: int, end: int) -> bool:
 
 def _denied_by_lead_in(before: list[str]) -> bool:
     for at, word in enumerate(before):
-        between, pair = before[at + 1 :], (before[at - 1] if at else "", word)
-        if word in _OF_A_CLAUSE or (pair[1] in ("longer", "to") and pair in _AS_A_PAIR):
-            if not _NOT_DENYING & set(between[:2]):
-                return True
-        elif (word in _OF_A_NOUN or pair in _AS_A_PAIR) and len(between) <= _NOUN_WORDS:
-            if not (_AFTER_A_NOUN | _NOT_DENYING) & set(between):
-                return True
+        between, negators = before[at + 1 :], {word, " ".join(before[max(0, at - 1) : at + 1])}
+        is_one_noun = len(between) <= _NOUN_WORDS and not _AFTER_A_NOUN & set(between)
+        in_scope = negators & _OF_A_CLAUSE or (negators & _OF_A_NOUN and is_one_noun)
+        if in_scope and not _NOT_DENYING & set(between[:2]):
+            return True
     return False
 
 

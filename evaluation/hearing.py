@@ -1,9 +1,11 @@
-"""Going back to the audio of the agent's replies: to transcribe it again, and to tell when words were said."""
+"""Going back to the audio of the agent's replies: to transcribe it again, and to time its words."""
 
 from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
 from rapidfuzz.distance import Levenshtein
 
+from steerableplex.audio import Audio
 from steerableplex.evaluation.ears import Ears
 from steerableplex.evaluation.replies import Reply
 from steerableplex.evaluation.speech import Span, joined
@@ -13,6 +15,12 @@ _DIGIT_LETTERS = 5
 """A digit takes about as long to say as this many letters."""
 _CONTEXT_S = 2.0
 _LONGEST_CLIP_S = 25.0
+
+
+@runtime_checkable
+class Primable(Protocol):
+    async def scrutinise(self, speech: Audio, expected: str) -> str:
+        """Its most careful transcript of up to 30 s at 16 kHz, leaning toward these words."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +54,14 @@ class Hearing:
         """By the stronger model."""
         return await reply.read_again(self.call.agent, self.ears)
 
-    async def primed(self, passage: Passage, expected: str) -> str:
-        """The passage and the speech around it, by the stronger model when it expects these words."""
-        await self.again(passage.reply)
+    async def primed(self, passage: Passage, expected: str) -> str | None:
+        """The passage and the speech around it, by the stronger model when it expects these words.
+
+        None if that model cannot be primed.
+        """
+        await self.again(passage.reply)  # Which loads the model.
+        if not isinstance(model := self.ears.second(), Primable):
+            return None
         when = self.when(passage)
         around = Span(when.start_s - _CONTEXT_S, when.end_s + _CONTEXT_S)
         speech = joined(filter(passage.reply.span.overlaps, self.call.agent.speech), 0.3)
@@ -56,7 +69,7 @@ class Hearing:
         span = Span(whole[0].start_s, whole[-1].end_s)
         if span.seconds > _LONGEST_CLIP_S:
             span = Span(around.start_s, min(around.end_s, around.start_s + _LONGEST_CLIP_S))
-        return await self.ears.second().transcribe(self.call.agent.clip(span), expected)
+        return await model.scrutinise(self.call.agent.clip(span), expected)
 
     def when(self, passage: Passage) -> Span:
         """Within an utterance, words are taken to come at an even pace."""

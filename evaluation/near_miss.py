@@ -9,10 +9,13 @@ from itertools import accumulate
 
 from rapidfuzz import fuzz
 
+from steerableplex.evaluation.normalising import currency_word
 from steerableplex.evaluation.phrase_match import same
 from steerableplex.evaluation.terms import CODE_DIGITS, Term, terms
 from steerableplex.inference.tts import sounds_of
+from steerableplex.values import Time
 
+_DISTINCTIVE_SOUNDS = 6
 _NEGATIONS = {"no", "not", "never"}
 _EASILY_CONFUSED = (
     "aeiouæɐɑɒɔəɚɛɜɪʊʌᵻj",  # noqa: RUF001
@@ -28,14 +31,19 @@ class NearMiss:
     """In the transcript's characters."""
     likeness: float
     """Of the whole by sound, from 0 to 1."""
-    heard: str
-    """The words that stand in place of the phrase's."""
     changed_sounds: float
     """How many phonemes differ where most do. One that is easily confused counts half."""
     changed_share: float
     """The same, as a share of the phonemes in those words."""
     other_meaning: bool
     """A number or a negation differs, however little that changes the sound."""
+    is_distinctive: bool
+    """The phrase is a name or is long enough not to turn up by chance, as "4" does in "for you"."""
+
+    @property
+    def is_homophone(self) -> bool:
+        """As "Jon" is of "John"."""
+        return self.is_distinctive and not self.changed_sounds and not self.other_meaning
 
 
 def nearest(transcript: str, phrase: str) -> NearMiss | None:
@@ -66,10 +74,10 @@ def _nearest(heard: Sequence[Term], wanted: Sequence[Term]) -> NearMiss | None:
         heard[start].start,
         heard[end - 1].end,
         likeness,
-        " ".join(term.text for _, theirs, _ in changes for term in theirs),
         max((cost for cost, _ in costs), default=0.0),
         max((share for _, share in costs), default=0.0),
         any(_means_otherwise(ours, theirs) for ours, theirs, _ in changes),
+        len(target) >= _DISTINCTIVE_SOUNDS or heard[start].capital,
     )
 
 
@@ -96,8 +104,10 @@ def _changes(
 
 
 def _means_otherwise(wanted: Sequence[Term], heard: Sequence[Term]) -> bool:
+    if not _cost(wanted, heard)[0]:
+        return False
     if sum(term.text in _NEGATIONS for term in wanted) != sum(term.text in _NEGATIONS for term in heard):
-        return _cost(wanted, heard)[0] > 0
+        return True
     ours, theirs = ([term for term in side if term.kind != "word"] for side in (wanted, heard))
     if not ours or not theirs:
         return False
@@ -137,7 +147,14 @@ def _swap(one: str, other: str) -> float:
 
 def _sounds(term: Term) -> str:
     is_code = term.groups and (len(term.text) >= CODE_DIGITS - 1 or term.text[0] == "0")
-    return "".join(map(_phonemes, term.text if is_code else term.text.replace(":", " ").split()))
+    words = list(term.text) if is_code else term.text.replace(":00", "").replace(":", " ").split()
+    if term.kind == "ordinal":
+        words = [f"{term.text}th"]
+    elif isinstance(term.value, str):
+        words.insert(1, currency_word(term.value))
+    elif isinstance(term.value, Time) and term.value.pm is not None:
+        words.append("P.M." if term.value.pm else "A.M.")
+    return "".join(map(_phonemes, words))
 
 
 @lru_cache(8192)

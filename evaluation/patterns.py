@@ -33,9 +33,8 @@ async def matches(pattern: str, replies: Sequence[Reply], hearing: Hearing) -> A
             continue
         if not (first and first.agrees(second)):
             # The stronger model is right if it holds to its own words when it expects the other's.
-            third = _search(
-                pattern, reply, await hearing.primed(found.passage, (first or found).passage.words)
-            )
+            primed = await hearing.primed(found.passage, (first or found).passage.words)
+            third = _search(pattern, reply, primed or "")
             if not (found.agrees(third) and (second or not found.groups)):
                 return _unclear(pattern, found, first, second, hearing)
         at_s, words = hearing.when(found.passage).start_s, found.passage.words

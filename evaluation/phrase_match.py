@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from steerableplex.evaluation.denial import is_denied
-from steerableplex.evaluation.terms import CODE_DIGITS, Term, terms
+from steerableplex.evaluation.terms import CODE_DIGITS, LONG_CODE_DIGITS, Term, terms
 from steerableplex.values import Date, Time, agree
 
 _PART_DIGITS = 3
 """A part of a code has at least this many, and leaves as many out. One digit more makes another code."""
-_UNGROUPED_DIGITS = 7
 _MOST_JOINED = 40
+_PLURALS = ((r"(?<=\w\w[^su])s$", ""), (r"(?<=\w[sxzh])es$", ""), (r"(?<=\w\w)ies$", "y"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,9 +61,6 @@ def same(wanted: Term, heard: Term) -> bool:
 def _singulars(word: Term) -> set[str]:
     stems = (re.sub(ending, stem, form) for form in word.forms for ending, stem in _PLURALS)
     return {*word.forms, *stems}
-
-
-_PLURALS = ((r"(?<=\w\w[^su])s$", ""), (r"(?<=\w[sxzh])es$", ""), (r"(?<=\w\w)ies$", "y"))
 
 
 def _end_of_match(wanted: Sequence[Term], heard: Sequence[Term], start: int) -> int | None:
@@ -124,7 +121,7 @@ def _is_part(wanted: Term, heard: Term, may_start_within: bool, may_end_within: 
         return False
     edges = {0, *accumulate(map(len, heard.groups))}
     # 1000 is no part of a million.
-    any_edge = len(code) >= _UNGROUPED_DIGITS and len(part) > _PART_DIGITS and not _is_round(heard)
+    any_edge = len(code) >= LONG_CODE_DIGITS and len(part) > _PART_DIGITS and not _is_round(heard)
     for start in range(len(code) - len(part) + 1 if may_start_within else 1):
         end = start + len(part)
         if code[start:end] == part and (may_end_within or end == len(code)):
@@ -139,7 +136,7 @@ def _is_round(number: Term) -> bool:
 
 
 def _keeps_numbers_whole(heard: Sequence[Term], start: int, end: int) -> bool:
-    """A lone digit after a comma may be the end of a code that STT cut in two, and then the code is longer."""
+    """A lone digit after a comma may be the end of a code that STT cut in two."""
     last, following = heard[end - 1], heard[end : end + 2]
     is_lone = bool(following) and len(following[0].text) == 1 and bool(following[0].groups)
     ends_clause = len(following) < 2 or following[1].after_pause

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
+from itertools import groupby
 from typing import Literal
 
 from steerableplex.evaluation.abbreviations import EXPANSIONS
@@ -13,6 +14,7 @@ from steerableplex.values import Date, Time, dates_in, times_in
 
 CODE_DIGITS = 5
 """A number this long is a code, which STT groups as it likes."""
+LONG_CODE_DIGITS = 7
 
 Kind = Literal["word", "number", "ordinal", "money", "time", "date"]
 
@@ -79,7 +81,18 @@ def terms(written: str, as_values: bool = True) -> tuple[Term, ...]:
         placed.append(
             replace(term, start=start, end=end, after_pause=bool(_PUNCTUATION.search(gap)), capital=capital)
         )
-    return tuple(placed)
+    return tuple(placed if as_values else _with_codes_joined(placed))
+
+
+def _with_codes_joined(found: list[Term]) -> Iterator[Term]:
+    """STT puts a comma or a full stop where a speaker pauses within a long number."""
+    for is_whole_number, adjacent in groupby(found, lambda term: bool(term.groups)):
+        run = list(adjacent)
+        digits = "".join(term.text for term in run)
+        if is_whole_number and len(digits) >= LONG_CODE_DIGITS:
+            groups = tuple(group for term in run for group in term.groups)
+            run = [replace(run[0], text=digits, forms=frozenset([digits]), groups=groups, end=run[-1].end)]
+        yield from run
 
 
 def _values(text: str) -> Iterator[Term]:

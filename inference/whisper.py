@@ -24,6 +24,7 @@ _WINDOWS_S = (15, 30)
 _QUICK_WINDOW_S = 10
 _QUICK_CLIP_S = 7
 _QUICK_LOG_PROB = -0.6
+_BEAMS = 3
 _MAX_TOKENS_PER_S = 10
 _MAX_HINT_TOKENS = 150
 _LOOP_COMPRESSION = 2.4
@@ -37,6 +38,10 @@ def _window(mel: Audio, seconds: int) -> Any:
     window = np.full((1, len(mel), seconds * 100), mel.min(), np.float32)
     window[0, :, : mel.shape[1]] = mel[:, : seconds * 100]
     return ctranslate2.StorageView.from_array(window)
+
+
+def _loops(text: str) -> bool:
+    return len(text.encode()) >= _LOOP_COMPRESSION * len(zlib.compress(text.encode()))
 
 
 def _restarts(text: str) -> bool:
@@ -62,10 +67,14 @@ class Whisper:
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
         task = ["<|en|>", "<|transcribe|>"] if self._model.is_multilingual else []
         self._prompt, self._vocabulary = ["<|startoftranscript|>", *task, "<|notimestamps|>"], vocabulary
+        self._last_encoded: tuple[Audio, Any] | None = None
         self._worker.load(lambda: self._transcribe(silence(ASR_RATE), ""))
 
     async def transcribe(self, speech: Audio, expected: str = "") -> str:
         return await self._worker.run(lambda: self._transcribe(speech, expected or self._vocabulary))
+
+    async def scrutinise(self, speech: Audio, expected: str) -> str:
+        return await self._worker.run(lambda: self._scrutinise(speech, expected))
 
     async def align(self, speech: Audio, words: Sequence[str]) -> list[float]:
         """When each of these words starts, in up to 30 s of 16 kHz audio."""
@@ -83,25 +92,34 @@ class Whisper:
         return [first_step[first] * _ALIGNMENT_STEP_S for first in firsts]
 
     def _transcribe(self, speech: Audio, expected: str) -> str:
-        hint = self._tokenizer.encode(f" {expected}", add_special_tokens=False).tokens[:_MAX_HINT_TOKENS]
-        prompt = ["<|startofprev|>", *hint, *self._prompt] if expected else self._prompt
-        seconds = len(speech) / ASR_RATE
-        mel = self._features(speech, padding=1600)
+        seconds, mel = len(speech) / ASR_RATE, self._features(speech, padding=1600)
         windows_s = [_QUICK_WINDOW_S] * (seconds <= _QUICK_CLIP_S) + [s for s in _WINDOWS_S if seconds <= s]
         for window_s in windows_s:
-            (result,) = self._model.generate(
-                _window(mel, window_s),
-                [prompt],
-                beam_size=1,
-                max_length=min(448, 2 * (len(prompt) + 12 + round(seconds * _MAX_TOKENS_PER_S))),
-                return_scores=True,
-                return_no_speech_prob=True,
-            )
-            if result.no_speech_prob > _NO_SPEECH and result.scores[0] < _UNSURE_LOG_PROB:
+            text, log_prob = self._decode(_window(mel, window_s), seconds, expected, beams=1)
+            if not text:
                 return ""
-            text: str = self._tokenizer.decode(result.sequences_ids[0]).strip()
-            if window_s == _QUICK_WINDOW_S and (result.scores[0] < _QUICK_LOG_PROB or _restarts(text)):
-                continue
-            if len(text.encode()) < _LOOP_COMPRESSION * len(zlib.compress(text.encode())):
+            is_doubtful = window_s == _QUICK_WINDOW_S and (log_prob < _QUICK_LOG_PROB or _restarts(text))
+            if not is_doubtful and not _loops(text):
                 return text
         return ""
+
+    def _scrutinise(self, speech: Audio, expected: str) -> str:
+        seconds, last = len(speech) / ASR_RATE, self._last_encoded
+        if not last or not np.array_equal(last[0], speech):  # One clip is often tried with several hints.
+            window = _window(self._features(speech, padding=1600), _WINDOWS_S[-1])
+            last = self._last_encoded = speech, self._model.encode(window)
+        return self._decode(last[1], seconds, expected, _BEAMS)[0]
+
+    def _decode(self, window: Any, seconds: float, expected: str, beams: int) -> tuple[str, float]:
+        hint = self._tokenizer.encode(f" {expected}", add_special_tokens=False).tokens[:_MAX_HINT_TOKENS]
+        prompt = ["<|startofprev|>", *hint, *self._prompt] if expected else self._prompt
+        (result,) = self._model.generate(
+            window,
+            [prompt],
+            beam_size=beams,
+            max_length=min(448, 2 * (len(prompt) + 12 + round(seconds * _MAX_TOKENS_PER_S))),
+            return_scores=True,
+            return_no_speech_prob=True,
+        )
+        is_silent = result.no_speech_prob > _NO_SPEECH and result.scores[0] < _UNSURE_LOG_PROB
+        return "" if is_silent else self._tokenizer.decode(result.sequences_ids[0]).strip(), result.scores[0]

@@ -71,7 +71,7 @@ def test_spellings_of_the_same_speech_match_each_other(row):
         ("Card 4111111111111111, yes?", "4111 1111", "4111111111111111"),
         ("Card 4111-1111-1111-1111", "4111 1111", "4111-1111-1111-1111"),
         ("Call 1-415-555-0134 now", "415 555 0134", "1-415-555-0134"),
-        ("Call 415. 555. 0134.", "555 0134", "555. 0134"),
+        ("Call 415. 555. 0134.", "555 0134", "415. 555. 0134"),
         ("On March 15, 2027.", "15 March", "March 15, 2027"),
         ("On the 15th of March.", "March", "March"),
         ("Friday the 15th of March", "Friday the 15th", "Friday the 15th of March"),

@@ -1,0 +1,113 @@
+"""Whether the agent said a phrase in one reply. No answer rests on one transcript of its audio."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from steerableplex.evaluation.hearing import Hearing, Passage
+from steerableplex.evaluation.near_miss import NearMiss, nearest
+from steerableplex.evaluation.phrase_match import Match, find
+from steerableplex.evaluation.replies import Reply
+
+RELATED = 0.5
+"""Words that are less like the phrase than this are not what STT made of it."""
+
+_NEAR = 0.7
+_SLIP_SOUNDS = 1.5
+_SLIP_SHARE = 0.3
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    phrase: str
+    state: Literal["said", "denied", "unclear", "missed"]
+    passages: Sequence[Passage]
+    """Each match, or what the models heard in the phrase's place."""
+    likeness: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """For a phrase in one transcript of a reply."""
+
+    phrase: str
+    reply: Reply
+    text: str
+    matches: Sequence[Match]
+    miss: NearMiss | None
+    """The nearest, if there is no match."""
+
+    @classmethod
+    def of(cls, phrase: str, reply: Reply, text: str) -> Self:
+        matches = find(text, phrase)
+        miss = None if matches else nearest(text, phrase)
+        if miss and miss.is_homophone:
+            matches = find(text, text[miss.start : miss.end])
+        return cls(phrase, reply, text, matches, None if matches else miss)
+
+    @property
+    def likeness(self) -> float:
+        return 1.0 if self.matches else self.miss.likeness if self.miss else 0.0
+
+    @property
+    def passages(self) -> list[Passage]:
+        places = [self.miss] if self.miss else self.matches
+        return [Passage(self.reply, self.text, place.start, place.end) for place in places]
+
+    @property
+    def words(self) -> str:
+        return self.passages[0].words if self.passages else ""
+
+    @property
+    def is_close(self) -> bool:
+        """Whether a miss sounds so like the phrase that even a good listener might mix them up."""
+        miss = self.miss
+        if not miss or miss.likeness < _NEAR or not miss.is_distinctive:
+            return False
+        return miss.changed_sounds <= _SLIP_SOUNDS or miss.changed_share <= _SLIP_SHARE
+
+    @property
+    def contradicts(self) -> bool:
+        return bool(self.miss and self.miss.other_meaning)
+
+    def is_backed_by(self, other: "Search") -> bool:
+        return bool(self.miss and Search.of(self.words, other.reply, other.text).matches)
+
+    def sighting(self) -> Sighting:
+        if not self.matches:
+            return Sighting(self.phrase, "missed", self.passages, self.likeness)
+        plain = [
+            passage for passage, match in zip(self.passages, self.matches, strict=True) if not match.denied
+        ]
+        return Sighting(self.phrase, "said" if plain else "denied", plain or self.passages)
+
+
+async def look(first: Search, hearing: Hearing) -> Sighting:
+    """`first` searched the call's own transcript. The stronger model hears the reply too.
+
+    If that leaves doubt, it is primed with the phrase. It then writes the phrase for speech that it had
+    garbled, and seldom for other speech. If it had a rival to the phrase, it must also prefer the phrase
+    when it is primed with both.
+    """
+    phrase, reply = first.phrase, first.reply
+    second = Search.of(phrase, reply, await hearing.again(reply))
+    best, other = (second, first) if second.likeness >= first.likeness else (first, second)
+    if second.matches and not (first.contradicts and first.is_close):
+        return second.sighting()
+    agreed = best.is_backed_by(other)
+    if best.likeness < RELATED or (agreed and (best.contradicts or not best.is_close)):
+        return best.sighting()
+    unclear = Sighting(phrase, "unclear", [*first.passages[:1], *second.passages[:1]])
+    if (primed := await hearing.primed(best.passages[0], phrase)) is None:
+        return unclear if best.matches or best.likeness >= _NEAR else best.sighting()
+    third = Search.of(phrase, reply, primed)
+    if not third.matches:
+        return unclear if best.matches else best.sighting()
+    rival = other if best.matches else best
+    if agreed or rival.contradicts or best.likeness < _NEAR:
+        against = await hearing.primed(best.passages[0], f"{phrase}, {rival.words}")
+        if not Search.of(phrase, reply, against or "").matches:
+            return unclear
+    if best.matches:
+        return best.sighting()
+    return Sighting(phrase, third.sighting().state, best.passages)
