@@ -55,8 +55,13 @@ class _Slot:
     prompts: Sequence[str] = ()
 
 
-def require_sources() -> None:
-    if not (_PROMPTS.is_dir() and _TEXTS.is_file() and shutil.which("flite") and shutil.which("espeak-ng")):
+def require_sources(voices: Sequence[str]) -> None:
+    if unknown := [
+        voice for voice in voices if not re.fullmatch(rf"{RECORDED}|(flite|espeak-ng):\w[\w+-]*", voice)
+    ]:
+        raise InputError(f"--voice {unknown[0]}: give {RECORDED}, flite:NAME or espeak-ng:NAME.")
+    programs = {"flite", *(voice.split(":")[0] for voice in voices if voice != RECORDED)}
+    if not (_PROMPTS.is_dir() and _TEXTS.is_file() and all(map(shutil.which, programs))):
         raise InputError(f"This benchmark needs speech from Debian's packages: apt install {_PACKAGES}")
 
 
