@@ -16,5 +16,8 @@ RUN pip install --no-cache-dir uv==0.14.0 \
 
 USER 10001
 WORKDIR /home/caller
+# For an image that needs no network, build on this one:
+#   RUN steerableplex download
+#   ENV HF_HUB_OFFLINE=1
 ENV HF_HOME=/models PYTHONUNBUFFERED=1
 ENTRYPOINT ["steerableplex"]

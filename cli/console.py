@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.text import Text
 
 from steerableplex.evaluation import figures
+from steerableplex.evaluation.check_text import explained
 from steerableplex.evaluation.result import CheckResult, Outcome, Result
 from steerableplex.events import Event, GoalChanged, Instructed, Provoked, Started, ToolCalled, Transcribed
 
@@ -103,7 +104,9 @@ def details(result: Result, folder: Path) -> Iterator[Text]:
         note = " (not checked)" if goal.done is None else heard
         yield Text.assemble(marks[goal.done], plain(f" goal {number}: {goal.do}"), plain(note, "dim"))
     for check in result.checks:
-        yield Text.assemble(marks[check.passed], plain(f" {check.reason}"), plain(_evidence(check), "dim"))
+        yield Text.assemble(
+            marks[check.passed], plain(f" {explained(check)}"), plain(_evidence(check), "dim")
+        )
     for name, title in figures.TIMES.items():
         if (times := getattr(result.metrics, name)).count:
             yield plain(f"  {title}: {figures.in_words(times)}")

@@ -24,7 +24,7 @@ def main() -> None:
     pipes = guard_output()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("steerableplex.inference").setLevel(logging.INFO)
-    if sys.argv[1:2] == ["run"]:
+    if sys.argv[1:2] in (["run"], ["score"]):
         defer()  # However early it is stopped, it must first replace the last run's exports.
     try:
         with interruptible():

@@ -88,7 +88,7 @@ function callView(view) {
     el("div", { className: "columns" },
       card("Transcript", transcriptRows(view, audio, play)),
       el("div", { className: "stack" },
-        result.checks.length && card("Checks", result.checks.map((check) => findingRow(check.passed, check.reason, check, play))),
+        result.checks.length && card("Checks", result.checks.map((check, index) => findingRow(check.passed, view.checks[index], check, play))),
         result.goals.length && card("The caller's goals", result.goals.map((goal) => goalRow(goal, play))),
         card("Metrics", pairs(view.figures)),
         card("Set-up", pairs([

@@ -7,6 +7,7 @@ from steerableplex.evaluation.suite import Scored
 
 TIMES = {
     "response_latency_ms": "Response latency",
+    "dead_air_ms": "Dead air",
     "yield_latency_ms": "Yield latency",
 }
 RATES = {

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
+from steerableplex.evaluation.check_text import explained
 from steerableplex.evaluation.suite import ScenarioVerdict, Scored, SuiteVerdict
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -67,8 +68,7 @@ def _problem(
 
 
 def _details(call: Scored) -> Iterator[str]:
-    for check in call.result.checks:
-        yield check.reason
+    yield from map(explained, call.result.checks)
     yield f"Call folder: {call.folder}"
     for other in call.earlier:
         yield f"An earlier try was {other.result.outcome}: {other.folder}"

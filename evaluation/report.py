@@ -12,6 +12,7 @@ import jinja2
 
 from steerableplex import __version__
 from steerableplex.evaluation import figures
+from steerableplex.evaluation.check_text import explained
 from steerableplex.evaluation.plots import histogram
 from steerableplex.evaluation.suite import Scored, SuiteVerdict, Tally, pass_k, percent
 from steerableplex.events import Provoked, ToolCalled
@@ -71,6 +72,7 @@ def view_of(call: Scored) -> dict[str, Any]:
     events = [*log.of_type(Provoked), *log.of_type(ToolCalled)]
     return {
         "result": call.result.model_dump(mode="json", exclude={"prompts"}),
+        "checks": [explained(check) for check in call.result.checks],
         "figures": list(figures.of_call(call.result.metrics)),
         "earlier": [other.result.call_id for other in call.earlier],
         "transcript": [

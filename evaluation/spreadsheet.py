@@ -33,6 +33,7 @@ _COLUMNS = (
     *(f"caller_gap_ms_{part}" for part in ("median", "p95", "max", "count")),
     *("late_frames", "max_late_ms", "seconds", "folder"),
     "goals_not_checked",
+    *(f"dead_air_ms_{part}" for part in ("median", "p95", "max", "count")),
 )
 
 

@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
+from huggingface_hub import constants, get_session, hf_hub_download, hf_hub_url, try_to_load_from_cache
 from huggingface_hub.errors import (
     EntryNotFoundError,
     GatedRepoError,
@@ -15,8 +15,6 @@ from huggingface_hub.errors import (
 from steerableplex.errors import InputError, ModelError
 
 logger = logging.getLogger(__name__)
-
-_DOWNLOAD = "To work offline, first run `steerableplex download` online, with the same flags and scenarios."
 
 
 class MissingFileError(InputError):
@@ -34,10 +32,10 @@ def fetch(source: str, filename: str) -> Path:
         cached = try_to_load_from_cache(source, filename)
         if isinstance(cached, str):
             return Path(cached)
-        if constants.HF_HUB_OFFLINE:
+        if cause := _why_offline(hf_hub_url(source, filename)):
             raise ModelError(
-                f"{source} is not in {constants.HF_HUB_CACHE} (it lacks {Path(filename).name}), and "
-                f"HF_HUB_OFFLINE is set. {_DOWNLOAD}"
+                f"{source} is not in {constants.HF_HUB_CACHE} (it lacks {Path(filename).name}), and {cause}. "
+                "To work offline, first run `steerableplex download` online, with these flags and scenarios."
             )
         if not filename.endswith(".json"):  # The progress bar shows only on a terminal.
             logger.info("Downloading %s of %s", Path(filename).name, source)
@@ -57,6 +55,19 @@ def fetch(source: str, filename: str) -> Path:
             raise MissingFileError(f"{source}: the repository has no {filename}.") from error
         raise ModelError(
             f"Cannot download {filename} of {source}: {error.__cause__ or error}. Check the network. If the "
-            f"model is gated, accept its terms at https://huggingface.co/{source} and set HF_TOKEN. "
-            f"{_DOWNLOAD}"
+            f"model is gated, accept its terms at https://huggingface.co/{source} and set HF_TOKEN."
         ) from error
+
+
+def _why_offline(url: str) -> str | None:
+    """The hub's own client would try for half a minute, and fill the screen."""
+    if constants.HF_HUB_OFFLINE:
+        return "HF_HUB_OFFLINE is set"
+    try:
+        get_session().head(url, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+    except Exception as error:  # Which library it comes from depends on the client's version.
+        cause: BaseException = error
+        while deeper := cause.__cause__ or cause.__context__:
+            cause = deeper
+        return f"the hub cannot be reached ({cause})"
+    return None

@@ -39,6 +39,13 @@ def test_offline_a_run_without_the_second_stt_model_is_refused_before_any_call(t
     assert "steerableplex download" in run.stderr
 
 
+def test_a_hub_that_cannot_be_reached_is_named_in_one_line(tmp_path):
+    nowhere = {"HF_HUB_CACHE": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{free_port()}"}
+    run = steerableplex("download", env=nowhere | {"HF_HUB_OFFLINE": "0"})
+    (said,) = run.stderr.splitlines()
+    assert (run.returncode, "the hub cannot be reached" in said) == (3, True), said
+
+
 def test_download_converts_what_a_restored_cache_lacks_and_nothing_else(tmp_path):
     judging = Judging()
     offline = restored_cache(tmp_path / "hub", judging.asr, judging.second_asr, "rhasspy/piper-voices")

@@ -13,9 +13,10 @@ from steerableplex.errors import InputError, ModelError, SteerablePlexError
 from steerableplex.evaluation import output_file
 from steerableplex.evaluation.exports import Exports
 from steerableplex.evaluation.live_exports import LiveExports
-from steerableplex.evaluation.result import GoalResult
+from steerableplex.evaluation.result import CheckResult, Distribution, GoalResult, Metrics
 from steerableplex.evaluation.suite import load_calls
 from steerableplex.events import Trial
+from steerableplex.scenario import Check
 from tests.evaluation.runs import changed, spelt
 
 FIRST_COLUMNS = (
@@ -84,6 +85,34 @@ def test_the_terminal_and_the_report_give_one_median_from_the_calls_with_a_verdi
     assert re.search(r"^order .* 500$", printed, re.MULTILINE)
     assert figure in printed
     assert f"<small>{figure}</small>" in exports.html.read_text()
+
+
+@pytest.mark.parametrize(
+    ("check", "shown"),
+    [
+        (Check(says=["booked", "confirmed"], after_goal=1), "says: booked or confirmed"),
+        (Check(matches="code (?P<code>[0-9]+)"), "matches: code (?P<code>[0-9]+)"),
+        (Check(ends="transfer"), "ends: transfer"),
+        (Check(max_dead_air_ms=4000), "max_dead_air_ms: 4000"),
+    ],
+)
+def test_an_undecided_check_is_named_as_the_scenario_gave_it(tmp_path, exports, check, shown):
+    undecided = CheckResult(check=check.model_dump(exclude_none=True), passed=None, reason="No speech.")
+    call = changed(*spelt(tmp_path, "I"), checks=[undecided])
+    exports.write([call])
+    assert f"? No speech. ({shown})" in map(str, console.details(call.result, call.folder))
+    assert f"No speech. ({shown})" in ElementTree.parse(exports.junit).find(".//error").text
+
+
+def test_dead_air_is_in_the_terminal_the_csv_and_the_report(tmp_path, exports, capsys):
+    call = changed(*spelt(tmp_path, "F"), metrics=Metrics(dead_air_ms=Distribution.of([600, 7000])))
+    print_summary([call])
+    exports.write([call])
+    figure = "median 3800 ms, p95 6680 ms, max 7000 ms, of 2"
+    assert f"Dead air: {figure}" in capsys.readouterr().out
+    assert f"  Dead air: {figure}" in map(str, console.details(call.result, call.folder))
+    assert f"<small>{figure}</small>" in exports.html.read_text()
+    assert rows(exports)[0]["dead_air_ms_max"] == "7000.0"
 
 
 @pytest.mark.parametrize(
