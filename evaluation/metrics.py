@@ -8,9 +8,9 @@ from steerableplex.evaluation.result import Distribution, Metrics, Rate
 from steerableplex.evaluation.speech import Span
 from steerableplex.evaluation.timeline import Timeline
 from steerableplex.evaluation.verdict.findings import FellBehind, LateFrames
+from steerableplex.evaluation.waits import dead_air, unaided
 from steerableplex.events import Late
 from steerableplex.log import CallLog
-from steerableplex.turns import YIELD_S
 
 DISTORTS_MS = 100
 RUINS_MS = 500
@@ -18,16 +18,15 @@ MOST_LATE_SHARE = 0.05
 
 
 def measure(call: Timeline, log: CallLog) -> Metrics:
-    waits = [response.wait for response in interaction.responses(call) if response.answered]
-    unaided = interaction.unaided_responses(call)
+    responses = list(interaction.responses(call))
+    first_chances = unaided(responses)
     talk_overs = list(interaction.talk_overs(call))
-    yields = [
-        overlap for overlap in talk_overs if overlap.seconds - call.round_trip_s - call.jitter_s <= YIELD_S
-    ]
+    yields = [overlap for overlap in talk_overs if overlap.yielded]
     distractions = list(interaction.distractions(call))
     return Metrics(
-        response_latency_ms=_milliseconds(waits),
-        response_rate=Rate.of(sum(response.answered for response in unaided), len(unaided)),
+        response_latency_ms=_milliseconds([response.wait for response in responses if response.answered]),
+        response_rate=Rate.of(sum(response.answered for response in first_chances), len(first_chances)),
+        dead_air_ms=_milliseconds([gap for gap in dead_air(call) if gap.sure]),
         yield_latency_ms=_milliseconds(yields),
         yield_rate=Rate.of(len(yields), len(talk_overs)),
         agent_interruptions=Rate.of(len(interaction.agent_interruptions(call)), len(call.caller)),

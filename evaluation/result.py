@@ -46,6 +46,7 @@ class Rate(Value):
 class Metrics(Value):
     response_latency_ms: Distribution = Distribution()
     response_rate: Rate = Rate()
+    dead_air_ms: Distribution = Distribution()
     yield_latency_ms: Distribution = Distribution()
     yield_rate: Rate = Rate()
     agent_interruptions: Rate = Rate()

@@ -1,4 +1,4 @@
-"""Where the speech is in one channel of a recording."""
+"""Where the speech and the music are in one channel of a recording."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,15 +7,20 @@ from itertools import groupby
 import numpy as np
 import soxr
 
-from steerableplex.audio import SAMPLE_RATE, Audio, silence
+from steerableplex.audio import FRAME_S, FRAME_SAMPLES, SAMPLE_RATE, Audio, silence
 from steerableplex.inference.asr import ASR_RATE
 from steerableplex.inference.edges import offset, onset
+from steerableplex.inference.hold_tone import is_tonal, least_power
 from steerableplex.inference.vad import WINDOW_S, voiced_windows
 
 _SHORTEST_S = 0.09
 _SAME_SEGMENT_S = 0.25
 _MARGIN_S = 0.25
 _AUDIBLE_RMS = 0.003
+_SHORTEST_TUNE_S = 0.8
+_REST_S = 0.5
+_LONGEST_NOTE_S = 2.5
+_INTRO_S = 3.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +54,12 @@ class Channel:
     def __init__(self, audio: Audio) -> None:
         self._audio: Audio = soxr.resample(np.ascontiguousarray(audio), SAMPLE_RATE, ASR_RATE)
         self.seconds = len(audio) / SAMPLE_RATE
-        self.speech = [self._sharpen(span) for span in self._voiced()]
+        voiced = self._voiced()
+        tunes = _tunes(audio, voiced)
+        notes = [span for span in voiced if self._is_note(span, tunes)]
+        self.music = joined(sorted([*tunes, *notes], key=lambda span: span.start_s), _REST_S)
+        """Hold music and ringback."""
+        self.speech = [self._sharpen(span) for span in voiced if span not in notes]
 
     def clip(self, span: Span, margin_s: float = 0.15) -> Audio:
         """At 16 kHz."""
@@ -64,12 +74,17 @@ class Channel:
         return float(np.sum(blocks.std(axis=1) > _AUDIBLE_RMS)) / 10
 
     def _voiced(self) -> list[Span]:
-        runs, at_s = [], 0.0
-        for voiced, windows in groupby(voiced_windows(np.concatenate([self._audio, silence(ASR_RATE // 2)]))):
-            run = Span(at_s, at_s + len(list(windows)) * WINDOW_S)
-            runs += [run] * voiced
-            at_s = run.end_s
+        runs = _runs(voiced_windows(np.concatenate([self._audio, silence(ASR_RATE // 2)])), WINDOW_S)
         return [span for span in joined(runs, _SAME_SEGMENT_S) if span.seconds >= _SHORTEST_S]
+
+    def _is_note(self, voiced: Span, tunes: list[Span]) -> bool:
+        """A VAD takes the first notes of a tune for a word, but not once it has heard the tune."""
+        tune = next(filter(Span(voiced.end_s, voiced.end_s + _REST_S).overlaps, tunes), None)
+        if not tune or voiced.seconds > _LONGEST_NOTE_S:
+            return False
+        intro = self.clip(Span(tune.start_s, min(tune.end_s, tune.start_s + _INTRO_S)), 0)
+        again = voiced_windows(np.concatenate([intro, self.clip(voiced, 0)]))
+        return sum(again[-round(voiced.seconds / WINDOW_S) :]) * WINDOW_S < _SHORTEST_S
 
     def _sharpen(self, span: Span) -> Span:
         before_s = max(0.0, span.start_s - _MARGIN_S)
@@ -77,3 +92,38 @@ class Channel:
         start = onset(self.clip(Span(before_s, min(span.end_s, span.start_s + _MARGIN_S)), 0))
         end = offset(self.clip(Span(within_s, span.end_s + _MARGIN_S / 2), 0))
         return Span(round(before_s + start / ASR_RATE, 3), round(within_s + end / ASR_RATE, 3))
+
+
+def _tunes(audio: Audio, voiced: list[Span]) -> list[Span]:
+    """Tonal sound between the speech, if it stands out from what plays under the speech."""
+    frames = audio[: len(audio) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
+    power = np.einsum("ij,ij->i", frames, frames) / FRAME_SAMPLES
+    between, around = np.ones(len(power), bool), np.zeros(len(power), bool)
+    for span in voiced:
+        between[_during(span, 1 / FRAME_S, _MARGIN_S / 2)] = False
+        around[_during(span, 1 / FRAME_S, _REST_S)] = True
+    loud = between & (power > least_power(power[around].tolist()))
+    return [
+        span
+        for span in joined(_runs(loud.tolist(), FRAME_S), _REST_S)
+        if loud[_during(span, 1 / FRAME_S)].sum() * FRAME_S >= _SHORTEST_TUNE_S and _has_tones(audio, span)
+    ]
+
+
+def _has_tones(audio: Audio, span: Span) -> bool:
+    """In a quarter of its seconds, as a tune may have passages of drums."""
+    seconds = np.array_split(audio[_during(span, SAMPLE_RATE)], max(1, int(span.seconds)))
+    return 4 * sum(map(is_tonal, seconds)) >= len(seconds)
+
+
+def _runs(marks: Iterable[bool], step_s: float) -> list[Span]:
+    runs, at_s = [], 0.0
+    for marked, steps in groupby(marks):
+        run = Span(at_s, at_s + len(list(steps)) * step_s)
+        runs += [run] * marked
+        at_s = run.end_s
+    return runs
+
+
+def _during(span: Span, rate: float, margin_s: float = 0.0) -> slice:
+    return slice(max(0, round((span.start_s - margin_s) * rate)), round((span.end_s + margin_s) * rate))

@@ -3,10 +3,16 @@
 import json
 from pathlib import Path
 
+import pytest
+
+from steerableplex.errors import InputError
+from steerableplex.evaluation.limits import limit
 from steerableplex.evaluation.report import view_of
 from steerableplex.evaluation.result import Result
 from steerableplex.evaluation.suite import Scored
 from steerableplex.folder import read_log
+from steerableplex.scenario_file import load_scenarios
+from tests.evaluation.test_interaction import call, metrics
 
 FOLDER = Path(__file__).parents[1] / "data" / "format-1"
 
@@ -21,3 +27,20 @@ def test_a_call_of_format_1_opens_with_nothing_lost():
     assert (len(log.done), log.end.cause, result.outcome) == (2, "finished", "failed")
     assert log.start.scenario.digest == result.scenario_digest
     assert len(view_of(Scored(FOLDER, result))["transcript"]) == 4
+
+
+@pytest.mark.parametrize(("rate", "holds"), [(0, False), (0.25, False), (0.5, True), (1, True)])
+def test_a_stored_limit_on_interruptions_is_still_a_rate(tmp_path, rate, holds):
+    start = json.loads((FOLDER / "events.jsonl").read_text().splitlines()[0])
+    start["scenario"]["expect"] = [{"max_agent_interruptions": float(rate)}]
+    (tmp_path / "events.jsonl").write_text(json.dumps(start) + "\n")
+    (check,) = read_log(tmp_path).start.scenario.expect
+    twice_in_four = call([(0, 4), (10, 14), (20, 24), (30, 34)], [(2, 3), (12, 13)])
+    assert limit(check, twice_in_four, metrics(twice_in_four), []).passed is holds
+
+
+def test_a_scenario_with_a_rate_of_interruptions_is_told_what_to_write(tmp_path):
+    path = tmp_path / "old.yaml"
+    path.write_text("name: old\ngoals: [{say: Hello.}]\nexpect: [{max_agent_interruptions: 0.25}]")
+    with pytest.raises(InputError, match=r'now a count.*"max_agent_interruption_rate: 0\.25"'):
+        load_scenarios([path])

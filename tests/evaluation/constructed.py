@@ -23,12 +23,13 @@ class Side:
     heard: dict[Span, str] = field(default_factory=dict)
     seconds: float = 0.0
     speech: list[Span] = field(default_factory=list)
+    music: list[Span] = field(default_factory=list)
 
     @property
     def audible_s(self):
         return sum(span.seconds for span in self.heard)
 
-    def clip(self, span):
+    def clip(self, span, margin_s=0.15):
         return np.zeros(160, np.float32)
 
 
