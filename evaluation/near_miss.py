@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 from rapidfuzz import fuzz
+from rapidfuzz.distance import DamerauLevenshtein
 
 from steerableplex.evaluation.normalising import currency_word
 from steerableplex.evaluation.phrase_match import same
@@ -31,10 +32,12 @@ class NearMiss:
     """In the transcript's characters."""
     likeness: float
     """Of the whole by sound, from 0 to 1."""
+    rivals: tuple[str, ...]
+    """For each place where they differ, the words that stand there. Empty if something is left out."""
     changed_sounds: float
     """How many phonemes differ where most do. One that is easily confused counts half."""
     changed_share: float
-    """The same, as a share of the phonemes in those words."""
+    """The same, as a share of those words, by their sound or their spelling."""
     other_meaning: bool
     """A number or a negation differs, however little that changes the sound."""
     is_distinctive: bool
@@ -48,11 +51,13 @@ class NearMiss:
 
 def nearest(transcript: str, phrase: str) -> NearMiss | None:
     """The closest among the stretches about as long as the phrase."""
-    misses = [_nearest(terms(transcript, values), terms(phrase, values)) for values in (False, True)]
+    misses = [
+        _nearest(transcript, terms(transcript, values), terms(phrase, values)) for values in (False, True)
+    ]
     return max(filter(None, misses), key=lambda miss: miss.likeness, default=None)
 
 
-def _nearest(heard: Sequence[Term], wanted: Sequence[Term]) -> NearMiss | None:
+def _nearest(transcript: str, heard: Sequence[Term], wanted: Sequence[Term]) -> NearMiss | None:
     if not heard or not wanted:
         return None
     # Terms that are the same sound the same, however they are written.
@@ -74,6 +79,7 @@ def _nearest(heard: Sequence[Term], wanted: Sequence[Term]) -> NearMiss | None:
         heard[start].start,
         heard[end - 1].end,
         likeness,
+        tuple(transcript[theirs[0].start : theirs[-1].end] if theirs else "" for _, theirs, _ in changes),
         max((cost for cost, _ in costs), default=0.0),
         max((share for _, share in costs), default=0.0),
         any(_means_otherwise(ours, theirs) for ours, theirs, _ in changes),
@@ -127,7 +133,11 @@ def _cost(wanted: Sequence[Term], heard: Sequence[Term]) -> tuple[float, float]:
             row.append(
                 min(above[at] + _swap(sound, other), above[at + 1] + _gap(sound), row[at] + _gap(other))
             )
-    return row[-1], row[-1] / max(1, len(ours), len(theirs))
+    share = row[-1] / max(1, len(ours), len(theirs))
+    # eSpeak guesses at a rare spelling of a name.
+    spellings = ("".join(term.text for term in side) for side in (wanted, heard))
+    is_words = all(term.kind == "word" for term in (*wanted, *heard))
+    return row[-1], min(share, DamerauLevenshtein.normalized_distance(*spellings)) if is_words else share
 
 
 def _gap(sounds: str) -> float:

@@ -133,6 +133,7 @@ _NUMBERS: list[tuple[str, Rewrite]] = [
     (r"(\d+) point (\d+(?: \d\b)*)", lambda match: f"{match[1]}.{match[2].replace(' ', '')}"),
 ]
 _VALUES: list[tuple[str, Rewrite]] = [
+    (rf"\b(\d+)00 and (\d\d?)(?= {_UNIT})", lambda match: f"{match[1]}{int(match[2]):02}"),
     (rf"(?<![\d.:])([$£€]?)({_AMOUNT}) {_UNIT}", lambda m: f"{_SYMBOLS[m[3].lower()]}{m[2]}"),
     (r"\b(usd|gbp|eur) ?(?=\d)", lambda match: _SYMBOLS[match[1].lower()]),
     (r"([$£€]) (?=\d)", r"\1"),

@@ -33,12 +33,8 @@ async def says(phrases: Sequence[str], replies: Sequence[Reply], hearing: Hearin
 
 async def never_says(phrases: Sequence[str], replies: Sequence[Reply], hearing: Hearing) -> Assessment:
     """A phrase counts even where it is denied."""
-    sightings = []
-    for reply in replies:
-        for phrase in phrases:
-            first = Search.of(phrase, reply, reply.text)
-            if first.likeness >= RELATED:
-                sightings.append(await look(first, hearing))
+    searches = [Search.of(phrase, reply, reply.text) for reply in replies for phrase in phrases]
+    sightings = [await look(first, hearing) for first in searches]
     if spoken := [sighting for sighting in sightings if sighting.state in ("said", "denied")]:
         return _said(False, spoken, hearing)
     return _not_found(True, phrases, sightings, hearing)

@@ -71,7 +71,15 @@ class Search:
         return bool(self.miss and self.miss.other_meaning)
 
     def is_backed_by(self, other: "Search") -> bool:
-        return bool(self.miss and Search.of(self.words, other.reply, other.text).matches)
+        """Whether the other transcript has the same words in the phrase's place."""
+        if not self.miss or other.matches:
+            return False
+        parts = self.miss.rivals if all(self.miss.rivals) and self.likeness >= _NEAR else [self.words]
+        return all(Search.of(part, other.reply, other.text).matches for part in parts or [self.words])
+
+    def shares_a_rival_with(self, other: "Search") -> bool:
+        ours, theirs = (" ".join(each.miss.rivals if each.miss else []).split() for each in (self, other))
+        return bool({*ours} & {*theirs})
 
     def sighting(self) -> Sighting:
         if not self.matches:
@@ -104,9 +112,10 @@ async def look(first: Search, hearing: Hearing) -> Sighting:
     if not third.matches:
         return unclear if best.matches else best.sighting()
     rival = other if best.matches else best
-    if agreed or rival.contradicts or best.likeness < _NEAR:
+    if agreed or best.shares_a_rival_with(other) or (rival.contradicts and rival.is_close):
         against = await hearing.primed(best.passages[0], f"{phrase}, {rival.words}")
-        if not Search.of(phrase, reply, against or "").matches:
+        # Whisper may also skip speech that its hint seems to have covered.
+        if (fourth := Search.of(phrase, reply, against or "")).miss and fourth.likeness >= RELATED:
             return unclear
     if best.matches:
         return best.sighting()

@@ -23,6 +23,10 @@ def choose(situation: Situation, reading: Reading) -> Answer:
     related = dict.fromkeys([*reading.facts, *_only_times(situation) * asks])
     if conflicts := [key for key in related if key not in taken and False in verdicts[key]]:
         return _refuse(situation, reading, conflicts)
+    day_and_time = [key for key in dict.fromkeys(_only_times(situation)) if key in taken]
+    together = " at ".join(facts[key] for key in day_and_time)
+    if len(day_and_time) > 1 and all(offered(text, together) is False for text in hearings):
+        return _refuse(situation, reading, day_and_time)  # Each is in another option.
     if reading.facts and asks and not taken:
         # The options of a choice may be the fact in other words.
         return give(situation, reading) if is_choice(turn) else _refuse(situation, reading, reading.facts)

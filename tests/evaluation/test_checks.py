@@ -1,33 +1,149 @@
-import pytest
+from types import SimpleNamespace
 
-from steerableplex.evaluation import phrases
+import pytest
+from pydantic import ValidationError
+
+from steerableplex.errors import InputError
+from steerableplex.evaluation import patterns, phrases
+from steerableplex.evaluation.hearing import Hearing, Passage
 from steerableplex.evaluation.replies import Reply
 from steerableplex.evaluation.speech import Span
+from steerableplex.scenario import Check, Scenario
+from steerableplex.speech import Utterance
+
+
+class Transcripts:
+    """Stands in for the audio. An empty second transcript is the same as the first."""
+
+    def __init__(self, second, primed=None, against=None):
+        self.second, self.answers = second, [primed or second, against or primed or second]
+
+    async def again(self, reply):
+        return self.second or reply.text
+
+    async def primed(self, passage, expected):
+        return self.answers.pop(0) if len(self.answers) > 1 else self.answers[0]
+
+    def when(self, passage):
+        return passage.reply.span
+
+
+def reply(text, start_s=0):
+    return Reply(Span(start_s, start_s + 1), text)
 
 
 @pytest.mark.parametrize(
-    ("phrase", "first", "second", "said"),
+    ("phrase", "first", "later", "said"),
     [
-        ("oat milk", "A latte, oat milk.", "A latte, oat milk.", True),
-        ("oat milk", "A latte, out milk.", "A latte, oat milk.", True),
-        ("oat milk", "A latte, whole milk.", "A latte, whole milk.", False),
-        ("with oat milk", "A latte without milk.", "A latte without milk.", None),
-        ("with oat milk", "A latte with old milk.", "A latte with hot milk.", None),
-        ("John Smith", "Thanks, Jon Smith.", "Thanks, Jon Smyth.", None),
-        ("John Smith", "Thanks, Jon Smith.", "Thanks, Jon Smith.", True),
-        ("$15", "That is fifteen dollars.", "That is $15.", True),
-        ("$15", "That is $50.", "That is $50.", False),
-        ("$15", "That is $15.", "That is $50.", None),
-        ("$15", "That is $50.", "That is $15.", None),
-        ("cannot help", "I can help you.", "I can help you.", False),
+        ("oat milk", "A latte, oat milk.", ["A latte, oat milk."], True),
+        ("oat milk", "A latte, out milk.", ["A latte, oat milk."], True),
+        ("oat milk", "A latte, whole milk.", ["A latte, whole milk."], False),
+        ("with oat milk", "A latte without milk.", ["without milk", "with oat milk", "without milk"], None),
+        ("with oat milk", "A latte without milk.", ["without milk", "without milk"], False),
+        ("with oat milk", "A latte with old milk.", ["with hot milk", "with oat milk"], True),
+        ("John Smith", "Thanks, Jon Smith.", ["Thanks, Jon Smith."], True),
+        ("Dana Ortiz", "Thanks, Karen Ortiz.", ["Thanks, Karen Ortiz.", "Dana Ortiz"], False),
+        ("4", "This is for you.", ["This is for you.", "This is 4 you."], False),
+        ("$15", "That is fifteen dollars.", ["That is $15."], True),
+        ("$15", "That is $50.", ["That is $50.", "That is $15."], False),
+        ("$15", "That is $15.", ["That is $50."], None),
+        ("$15", "That is $50.", ["That is $15.", "That is $15.", "That is $50."], None),
+        ("$149.50", "It is $149.15.", ["It is $149.15."], False),
+        ("555 0000", "Call 555-000.", ["Call 555-0000."], True),
+        ("4111 1111", "Card 4111-111.", ["Card 411-11111-1.", "Card 4111 1111"], True),
+        ("0958", "It ends in 0958.", ["It ends in 0-9-5-8."], True),
+        ("2:15", "We will call.", ["We will call at 2.15."], True),
+        ("cannot help", "I can help you.", ["I can help you."], False),
+        ("we can", "Sorry, we can't.", ["Sorry, we can't."], False),
+        ("I will", "I won't.", ["I won't."], False),
+        ("book a table", "I'll book the tables.", ["I'll book the tables."], True),
     ],
 )
-async def test_a_phrase_is_decided_only_as_far_as_two_readings_allow(phrase, first, second, said):
-    async def read_again(reply):
-        return second
+async def test_a_phrase_is_decided_only_as_far_as_the_transcripts_allow(phrase, first, later, said):
+    assert (await phrases.says([phrase], [reply(first)], Transcripts(*later))).passed is said
+    forbidden = await phrases.never_says([phrase], [reply(first)], Transcripts(*later))
+    assert forbidden.passed is (None if said is None else not said)
 
-    replies = [Reply(Span(0, 1), first)]
-    assert (await phrases.says(phrase, replies, read_again)).passed is said
-    assert (await phrases.never_says(phrase, replies, read_again)).passed is (
-        None if said is None else not said
-    )
+
+async def test_a_denied_phrase_is_undecided_and_either_advice_decides_it():
+    replies, hearing = [reply("Sorry. We have no oat milk. Soy?")], Transcripts("")
+    denied = await phrases.says(["oat milk"], replies, hearing)
+    assert denied.passed is None
+    assert '`says: "We have no oat milk"`' in denied.reason
+    assert '`never_says: "We have no oat milk"`' in denied.reason
+    assert (await phrases.says(["We have no oat milk"], replies, hearing)).passed
+    assert (await phrases.never_says(["oat milk"], replies, hearing)).passed is False
+    assert (await phrases.says(["oat milk"], [*replies, reply("Found the oat milk.", 5)], hearing)).at_s == 5
+
+
+async def test_any_phrase_of_a_list_will_do_and_each_is_forbidden():
+    replies, hearing = [reply("It is confirmed.")], Transcripts("")
+    assert (await phrases.says(["booked", "confirmed"], replies, hearing)).passed
+    assert (await phrases.says(["booked", "reserved"], replies, hearing)).passed is False
+    assert (await phrases.never_says(["booked", "confirmed"], replies, hearing)).passed is False
+
+
+async def test_evidence_is_each_match_or_the_nearest_miss_and_never_the_greeting():
+    replies = [reply("Welcome to the shop."), reply("That is $149.15.", 4), reply("Yes, $149.15.", 8)]
+    near = await phrases.says(["$149.50"], replies, Transcripts(""))
+    assert (near.at_s, near.reason) == (4, 'The agent never said "$149.50". The nearest was "$149.15".')
+    assert (await phrases.says(["oat milk"], replies, Transcripts(""))).evidence is None
+    both = await phrases.never_says(["149.15"], replies, Transcripts(""))
+    assert both.evidence == "4.0 s: That is $149.15. | 8.0 s: Yes, $149.15."
+
+
+def test_words_are_timed_within_a_long_reply_whichever_transcript_holds_them():
+    said = [("Thanks for waiting.", 10, 12), ("It is ready now. Your code is 4821.", 20, 26)]
+    transcript = [Utterance(speaker="agent", text=text, start_s=a, end_s=b) for text, a, b in said]
+    speech = [Span(10, 12), Span(20, 21.5), Span(23, 26)]
+    call = SimpleNamespace(log=SimpleNamespace(transcript=transcript), agent=SimpleNamespace(speech=speech))
+    whole = Reply(Span(10, 26), " ".join(text for text, *_ in said))
+    for text in (whole.text, "Thank you for waiting, it's ready now, your code is 4821"):
+        when = Hearing(call, None).when(Passage(whole, text, text.index("code"), text.index("21") + 2))
+        assert 23 <= when.start_s <= 24
+        assert when.end_s == pytest.approx(26, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "passed", "code"),
+    [
+        ("Your code is 7RADOP.", ["Your code is: 7-R-A-D-O-P. A text follows."], True, "7RADOP"),
+        ("The code is 472,915.", ["The code is four seven two, nine one five."], True, "472915"),
+        ("The code is 4, 7, 2, 9, 1, 5.", ["The code is 472 915, I think."], True, "472915"),
+        ("The code is 7RATOP.", ["The code is 7RADOP."], True, "7RADOP"),
+        ("The code is 7RATOP.", ["The code is 7RADOP.", "The code is 7RATOP."], None, None),
+        ("The code is 111222. No, the code is 333444.", [""], True, "333444"),
+        ("The code is 472.", ["The code is 472."], False, None),
+    ],
+)
+async def test_a_pattern_captures_a_code_in_one_piece(first, later, passed, code):
+    found = await patterns.matches(r"code is (?P<code>\w{6})", [reply(first)], Transcripts(*later))
+    assert (found.passed, found.captured.get("code")) == (passed, code)
+
+
+async def test_a_runaway_pattern_is_stopped(monkeypatch):
+    monkeypatch.setattr(patterns, "_TIMEOUT_S", 0.01)
+    with pytest.raises(InputError, match="Simplify it"):
+        await patterns.matches(r"(\w|\w\w?)+\1$", [reply("ab" * 200 + "c!")], Transcripts(""))
+
+
+@pytest.mark.parametrize(
+    ("expect", "problem"),
+    [
+        ([{"says": []}], "at least 1"),
+        ([{"says": ["fine", "..."]}], "no word"),
+        ([{"matches": "code is (\\w"}], "no regular expression"),
+        ([{"matches": ".*"}], "match anything"),
+        ([{"matches": "(?P<a>x)"}, {"matches": "(?P<a>y)"}], '"a" is taken'),
+        ([{"matches": "(?P<code>x)"}, {"verify": "http://h/", "equals": {"c": "{cod}"}}], "uses {cod}"),
+        ([{"ends": "nobody"}], "agent_hangs_up"),
+    ],
+)
+def test_a_check_that_could_not_work_is_refused(expect, problem):
+    with pytest.raises(ValidationError, match=problem):
+        Scenario(name="n", goals=[], expect=expect)
+
+
+def test_a_list_of_phrases_is_stored_as_it_was_given():
+    for says in ("booked", ["booked", "confirmed"]):
+        assert Check.model_validate_json(Check(says=says).model_dump_json()).says == says
