@@ -56,7 +56,6 @@ def verdicts(
         from steerableplex.cli.phrase_cases import VOICES, require_sources
     except ModuleNotFoundError as error:
         raise InputError(f'This benchmark needs its extra ({error}): pip install ".[bench]"') from error
-    from steerableplex.cli.fetching import fetch_models
     from steerableplex.cli.phrase_trials import measure_phrases
     from steerableplex.cli.process import run_until_stopped
     from steerableplex.cli.rig import load_scorer
@@ -64,7 +63,6 @@ def verdicts(
 
     voices = voice or VOICES
     require_sources(voices)
-    fetch_models(judging, [])
     scorer = load_scorer(judging, Llm())
     rows: dict[str, list[_Trial]] = {}
 

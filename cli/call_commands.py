@@ -23,6 +23,7 @@ from steerableplex.cli.options import (
 )
 from steerableplex.cli.signals import heed
 from steerableplex.errors import InputError
+from steerableplex.private import sealed
 from steerableplex.scenario_file import by_name, load_scenarios
 
 Scenarios = Annotated[Path, Parameter(name="SCENARIO", show_env_var=False)]
@@ -118,7 +119,7 @@ def run(
     out
         Where the call folders go.
     replay
-        A call folder whose caller's lines are played again, in place of a scenario.
+        A call folder whose caller's lines are played again. A scenario given with it supplies the checks.
     repeat
         Calls for each scenario.
     concurrency
@@ -143,8 +144,8 @@ def run(
     port
         Take instructions for the live calls on this local port.
     """
-    if bool(scenarios) == bool(replay):
-        raise InputError("Give either scenarios or --replay CALL.")
+    if not scenarios and not replay:
+        raise InputError("Give scenarios, or --replay CALL.")
 
     from steerableplex.evaluation.exports import Exports
     from steerableplex.evaluation.live_exports import LiveExports
@@ -159,7 +160,7 @@ def run(
                 "--port steers the calls of this process, and with --ray it holds none. Leave one out."
             )
         loaded = by_name(load_scenarios(scenarios))
-        exports.expect([*loaded] * repeat)
+        exports.expect([] if replay else [*loaded] * repeat)
         heed()
 
         from steerableplex.actor.cascade.actor import CascadeActor
@@ -172,7 +173,7 @@ def run(
         from steerableplex.server.switchboard import new_seed
 
         setup = Setup(llm, judging, casting, duplex, directing)
-        stored = load_replay(replay) if replay else None
+        stored = load_replay(replay, list(loaded.values())) if replay else None
         plan = Plan(
             scenarios=[line.over(each) for each in ([stored.scenario] if stored else loaded.values())],
             target=target_of(dialling),
@@ -182,6 +183,7 @@ def run(
             retries=retries,
             concurrency=concurrency or duplex.max_calls or calls_in_real_time(),
             settings=setup.models,
+            sources=[str(path.resolve()) for path in scenarios] or (stored.sources if stored else []),
         )
         cluster = Cluster(ray, concurrency) if ray else None
         placing = Placing(
@@ -213,7 +215,7 @@ def check(*scenarios: Scenarios, as_json: Annotated[bool, Parameter(name="--json
             read_sound(path)
     if as_json:
         print(
-            json.dumps([scenario.model_dump(mode="json", exclude_none=True) for scenario in loaded], indent=2)
+            json.dumps([sealed(each).model_dump(mode="json", exclude_none=True) for each in loaded], indent=2)
         )
         return
     for scenario in loaded:

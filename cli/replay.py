@@ -17,8 +17,9 @@ from steerableplex.events import Instructed
 from steerableplex.folder import read_log, read_recording
 from steerableplex.inference.tts import DEFAULT_VOICE, Clip, Piper, Voice
 from steerableplex.log import CallLog
-from steerableplex.private import is_sealed
+from steerableplex.private import is_sealed, sealed
 from steerableplex.scenario import Check, Goal, Scenario
+from steerableplex.scenario_file import load_scenarios
 from steerableplex.speech import Utterance
 from steerableplex.turns import caller_lines
 from steerableplex.words import words
@@ -58,6 +59,7 @@ class Replay:
     """The stored one, with a goal for each line that the caller spoke."""
     seed: int
     clips: dict[str, Clip]
+    sources: Sequence[str]
 
     def voice(self, name: str) -> Voice:
         return StoredVoice(self.clips, Piper(name))
@@ -66,7 +68,9 @@ class Replay:
 def load_replay(folder: Path, scenarios: Sequence[Scenario] = ()) -> Replay:
     """If `scenarios` are given, the checks are those of the one that has the call's name."""
     log, audio = read_log(folder), read_recording(folder).caller
-    stored = log.start.with_checks(_checks(folder, log.start.scenario, scenarios)).scenario
+    sources = log.start.trial.sources if log.start.trial else []
+    checks = _checks(folder, _unsealed(log.start.scenario, sources), scenarios)
+    stored = log.start.with_checks(checks).scenario
     goals: list[Goal] = []
     clips: dict[str, Clip] = {}
     number_of: dict[int, int] = {}
@@ -99,9 +103,23 @@ def load_replay(folder: Path, scenarios: Sequence[Scenario] = ()) -> Replay:
         for check in stored.expect
     ]
     voice = stored.voice if log.start.actor == "cascade" else DEFAULT_VOICE
-    return Replay(
-        stored.model_copy(update={"goals": goals, "expect": expect, "voice": voice}), log.start.seed, clips
-    )
+    scenario = stored.model_copy(update={"goals": goals, "expect": expect, "voice": voice})
+    return Replay(scenario, log.start.seed, clips, sources)
+
+
+def _unsealed(stored: Scenario, sources: Sequence[str]) -> Scenario:
+    """With each `verify` address that the scenario's file still has."""
+    try:
+        current = load_scenarios([Path(source) for source in sources])
+    except InputError:
+        return stored
+    whole = {
+        hidden.verify: check.verify
+        for scenario in current
+        for hidden, check in zip(sealed(scenario).expect, scenario.expect, strict=True)
+    }
+    expect = [c.model_copy(update={"verify": whole.get(c.verify, c.verify)}) for c in stored.expect]
+    return stored.model_copy(update={"expect": expect})
 
 
 def _checks(folder: Path, stored: Scenario, scenarios: Sequence[Scenario]) -> list[Check]:
@@ -110,8 +128,8 @@ def _checks(folder: Path, stored: Scenario, scenarios: Sequence[Scenario]) -> li
         raise InputError(f'{folder} is a call of "{stored.name}", and no scenario given has that name.')
     if any(check.verify and is_sealed(check.verify) for check in named.expect):
         raise InputError(
-            f'{folder}: a "verify" address is not stored, as it may hold a credential. Name the file of the '
-            f'scenario "{stored.name}" too: steerableplex run FILE --replay {folder}'
+            f'{folder}: a "verify" address is not stored, as it may hold a credential, and its file has changed. '
+            f'Name the file of the scenario "{stored.name}" too: steerableplex run FILE --replay {folder}'
         )
     if (last := max((check.after_goal or 0 for check in named.expect), default=0)) > len(stored.goals):
         raise InputError(

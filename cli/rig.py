@@ -14,6 +14,7 @@ from steerableplex.actor.duplex.settings import DuplexSettings
 from steerableplex.actor.interface import Actor, Wording
 from steerableplex.actor.wording import LineWriter
 from steerableplex.audio import Audio
+from steerableplex.cli.fetching import fetch_models
 from steerableplex.cli.options import Casting, Directing, Judging, Llm, headers
 from steerableplex.cli.process import protect_audio
 from steerableplex.cli.tokens import stored_token
@@ -99,6 +100,7 @@ def new_judge(judging: Judging, llm: Llm) -> Judge | None:
 
 
 def load_scorer(judging: Judging, llm: Llm) -> Scorer:
+    fetch_models(judging)
     judge, verify_headers = new_judge(judging, llm), headers("--verify-header", judging.verify_header)
     return Scorer(
         Ears(load_recogniser(judging.asr), judging.second_asr, load_recogniser), judge, verify_headers

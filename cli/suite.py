@@ -36,6 +36,8 @@ class Plan:
     concurrency: int = 1
     settings: str = ""
     """Whatever else makes two runs unlike, such as the models."""
+    sources: Sequence[str] = ()
+    """The files and folders that the scenarios came from."""
 
     @property
     def digest(self) -> str:
@@ -140,7 +142,15 @@ class Suite:
 
     async def _place(self, position: int, repeat: int, attempt: int) -> Scored:
         plan = self._plan
-        trial = Trial(suite=self._id, plan=self._digest, position=position, repeat=repeat, attempt=attempt)
+        has_verify = any(check.verify for check in plan.scenarios[position].expect)
+        trial = Trial(
+            suite=self._id,
+            plan=self._digest,
+            position=position,
+            repeat=repeat,
+            attempt=attempt,
+            sources=[*plan.sources] if has_verify else [],
+        )
         seed = (plan.seed + repeat * len(plan.scenarios) + position + attempt * _ANOTHER_SEED) % 2**31
         while True:
             self._live += 1

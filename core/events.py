@@ -39,6 +39,8 @@ class Trial(Value):
     position: int
     repeat: int
     attempt: int
+    sources: list[str] = []
+    """Where the suite's scenarios were read from, so that a replay can find a `verify` address again."""
 
 
 class Started(Value):

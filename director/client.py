@@ -5,7 +5,7 @@ from typing import Any
 import httpx2
 from pydantic import BaseModel
 
-from steerableplex.addresses import is_loopback
+from steerableplex.addresses import is_loopback, public_address
 from steerableplex.errors import InputError
 from steerableplex.internal import LONG_POLL_S, CallList, Context, Replay, Transcript
 
@@ -22,6 +22,7 @@ class Server:
     """Raises `httpx2.HTTPError` while the server cannot be reached."""
 
     def __init__(self, url: str, token: str | None) -> None:
+        self._address = public_address(url)
         self._http = httpx2.AsyncClient(
             base_url=url,
             headers={"Authorization": f"Bearer {token}"} if token else {},
@@ -35,7 +36,7 @@ class Server:
             return CallList.model_validate_json(await self._request("GET", "/calls", params=_after(after)))
         except (CallOver, ValueError) as error:
             raise InputError(
-                f"{self._http.base_url} is not a server's internal API. Use the port of --internal-port."
+                f"{self._address} is not a server's internal API. Use the port of --internal-port."
             ) from error
 
     async def context(self, call_id: str, after: int | None = None) -> Context:
@@ -59,7 +60,7 @@ class Server:
         response = await self._http.request(method, path, **request)
         if response.status_code in (401, 403):
             raise InputError(
-                f"{self._http.base_url} refused us. Give it the server's --internal-token or --token-dir."
+                f"{self._address} refused us. Give it the server's --internal-token or --token-dir."
             )
         if response.status_code == 404:
             raise CallOver

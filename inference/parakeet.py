@@ -9,10 +9,8 @@ from nemo.collections.asr.models import ASRModel
 from torch.nn.utils.rnn import pad_sequence
 
 from steerableplex.audio import Audio, silence
-from steerableplex.errors import InputError
-from steerableplex.inference.asr import ASR_RATE
+from steerableplex.inference.asr import ASR_RATE, nemo_file
 from steerableplex.inference.batcher import Batcher
-from steerableplex.inference.hub import fetch
 from steerableplex.inference.worker import Worker
 
 _LARGEST_BATCH = 16
@@ -29,9 +27,7 @@ class Parakeet:
     def __init__(self, source: str, device: str | None = None) -> None:
         """`source` is a `.nemo` file, or a repository or folder that holds one of its own name."""
         self.name = source
-        path = Path(source) if source.endswith(".nemo") else fetch(source, f"{Path(source).name}.nemo")
-        if not path.is_file():
-            raise InputError(f"{source}: no such file.")
+        path = nemo_file(source)
         self._worker = Worker(source)
         self._model = self._worker.load(lambda: _restore(path, device))
         self._worker.load(lambda: self._transcribe([silence(ASR_RATE)]))

@@ -16,7 +16,6 @@ from steerableplex.cli.cluster.luggage import Luggage, pack
 from steerableplex.cli.cluster.pool import Pool
 from steerableplex.cli.cluster.remote import RemoteWorker
 from steerableplex.cli.cluster.worker import Job
-from steerableplex.cli.fetching import fetch_models
 from steerableplex.cli.options import headers
 from steerableplex.cli.process import calls_in_real_time
 from steerableplex.cli.rig import Setup, load_scorer
@@ -56,7 +55,6 @@ class Cluster:
 
             async def conclude(folder: Path) -> Result:
                 if not scorer.cache_info().currsize:
-                    fetch_models(setup.judging)
                     stack.push_async_callback(scorer().close)
                 return await scorer().conclude(folder, fresh=False)
 

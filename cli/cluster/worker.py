@@ -14,7 +14,6 @@ from typing import Any
 from steerableplex.actor.interface import Actor
 from steerableplex.cli.cluster.gathering import Parcel, parcel_of, read_piece
 from steerableplex.cli.cluster.luggage import Luggage, Unpacked
-from steerableplex.cli.fetching import fetch_models
 from steerableplex.cli.rehearsal import rehearse
 from steerableplex.cli.rig import Setup, load_rig, running
 from steerableplex.cli.suite import Plan, RigPlacer
@@ -68,7 +67,6 @@ class Worker:
         scratch = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="steerableplex-")))
         self._calls, self._files = scratch / "calls", Unpacked(luggage, scratch / "files")
         plan = replace(job.plan, scenarios=[self._files.with_copies(each) for each in job.plan.scenarios])
-        await asyncio.to_thread(fetch_models, job.setup.judging)
         rig = await asyncio.to_thread(load_rig, job.setup, self._calls, max_calls, actor=job.actor)
         try:
             for scenario in plan.scenarios:

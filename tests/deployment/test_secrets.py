@@ -26,6 +26,7 @@ from steerableplex.evaluation.exports import Exports
 from steerableplex.evaluation.scorer import Scorer
 from steerableplex.evaluation.suite import Scored
 from steerableplex.pipecat_frames import Frame
+from steerableplex.scenario_file import to_yaml
 from steerableplex.server.dialling import Target
 from steerableplex.server.guard import Access
 from steerableplex.server.switchboard import Switchboard
@@ -192,6 +193,11 @@ async def test_no_endpoint_leaks_a_credential_and_hiding_changes_no_verdict(
     with pytest.raises(InputError, match=r"run FILE --replay"):
         load_replay(call.folder)
     assert load_replay(call.folder, [played]).scenario.expect == played.expect
+    (source := call.folder / "source.yaml").write_text(to_yaml(played))
+    start, rest = (call.folder / "events.jsonl").read_text().split("\n", 1)
+    trial = {"suite": "s", "plan": "p", "position": 0, "repeat": 0, "attempt": 0, "sources": [str(source)]}
+    (call.folder / "events.jsonl").write_text(f"{json.dumps(json.loads(start) | {'trial': trial})}\n{rest}")
+    assert load_replay(call.folder).scenario.expect == played.expect
 
 
 async def test_an_agent_that_dials_in_cannot_put_the_servers_token_on_record(exchange):

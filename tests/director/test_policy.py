@@ -153,6 +153,14 @@ def test_an_echo_before_a_choice_is_not_one_of_its_options(turn, kind):
     assert move(after(turn), kind).purpose == "unsure"
 
 
+def test_a_day_and_a_time_must_be_in_one_option():
+    facts = {"day": "Friday", "time": "8 pm"}
+    crossed = after("Friday at 7 pm or Saturday at 8 pm?", facts=facts)
+    assert move(crossed, "offers").say.startswith(phrasing.UNSUITABLE)
+    together = after("Friday at 8 pm or Saturday at 7 pm?", facts=facts)
+    assert move(together, "offers").say == phrasing.chosen(["Friday", "8 pm"])
+
+
 def test_a_greeting_that_guesses_the_callers_business_gets_the_request():
     assert move(situation("Would you like to make a booking?", done=0), "proceeds").goal == 0
     assert move(situation("Would you like this call recorded?", done=0), "proceeds").goal is None
