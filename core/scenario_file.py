@@ -1,21 +1,47 @@
 """Scenario files and folders."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import yaml
 
 from steerableplex.errors import InputError
-from steerableplex.scenario import VOICE_FILE_SUFFIXES, Scenario
+from steerableplex.scenario import VOICE_FILE_SUFFIXES, Check, Scenario
 from steerableplex.task_file import load_tasks
 from steerableplex.yaml_file import Document, Location, compose, read_bounded
 
 SUFFIXES = (".yaml", ".yml")
 
+_MOST_GOALS = 200
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Checks:
+    """Those of one scenario, for judging a call that has been made."""
+
+    path: Path
+    name: str
+    expect: list[Check]
+    for_any_call: bool = False
+    """The file holds neither goals nor a name."""
+
 
 def load_scenarios(paths: Sequence[Path]) -> list[Scenario]:
     """Every scenario in these files and folders. One error lists the mistakes of them all."""
-    scenarios: list[Scenario] = []
+    return _load_all(paths, _load_file)
+
+
+def load_checks(paths: Sequence[Path]) -> list[Checks]:
+    """The same, where a file may also hold `expect:` with no goals, or just the list of checks."""
+    return _load_all(paths, _load_checks)
+
+
+def _load_all(paths: Sequence[Path], load: Callable[[Path], list[T]]) -> list[T]:
+    loaded: list[T] = []
     problems: list[str] = []
     for path in paths:
         files = _files_in(path) if path.is_dir() else [path]
@@ -23,13 +49,12 @@ def load_scenarios(paths: Sequence[Path]) -> list[Scenario]:
             problems.append(f"{path}: the folder holds no .yaml file.")
         for file in files:
             try:
-                is_tasks = file.suffix.lower() == ".json"
-                scenarios += [task.scenario for task in load_tasks(file)] if is_tasks else _load_file(file)
+                loaded += load(file)
             except InputError as error:
                 problems.append(str(error))
     if problems:
         raise InputError("\n".join(problems))
-    return scenarios
+    return loaded
 
 
 def by_name(scenarios: Sequence[Scenario]) -> dict[str, Scenario]:
@@ -53,7 +78,35 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def _load_file(path: Path) -> list[Scenario]:
+    if path.suffix.lower() == ".json":
+        return [task.scenario for task in load_tasks(path)]
     return _parse(path, read_bounded(path), path.parent)
+
+
+def _load_checks(path: Path) -> list[Checks]:
+    if path.suffix.lower() == ".json":
+        return [Checks(path, scenario.name, scenario.expect) for scenario in _load_file(path)]
+    if not (roots := compose(path, read_bounded(path))):
+        raise InputError(f'{path}:1: the file is empty. List the checks under "expect:".')
+    return [_checks_in(path, root) for root in roots]
+
+
+def _checks_in(path: Path, root: yaml.Node) -> Checks:
+    if isinstance(root, yaml.SequenceNode):
+        heading = yaml.ScalarNode("", "expect", root.start_mark, root.start_mark)
+        root = yaml.MappingNode("", [(heading, root)], root.start_mark, root.end_mark)
+    document = _ScenarioDocument(path, root, path.parent)
+    is_scenario, is_named = bool(document.values.get("goals")), "name" in document.values
+    document.values.setdefault("name", path.stem)
+    if is_scenario:
+        scenario = document.read(Scenario)
+        return Checks(path, scenario.name, scenario.expect)
+    # Any goal that `after_goal` names is one of the stored call's.
+    document.values["goals"] = ["Any goal."] * _MOST_GOALS
+    scenario = document.read(Scenario)
+    if not scenario.expect:
+        raise InputError(document.problem(("expect",), 'there are no checks. List them under "expect:".'))
+    return Checks(path, scenario.name, scenario.expect, for_any_call=not is_named)
 
 
 def parse_scenario(text: str) -> Scenario:

@@ -1,14 +1,20 @@
 """Reading a stretch of a recording, with a stronger recogniser for a second opinion."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
+from scipy import ndimage
 
+from steerableplex.audio import Audio
 from steerableplex.evaluation.speech import Channel, Span
-from steerableplex.inference.asr import Recogniser
+from steerableplex.inference.asr import ASR_RATE, Recogniser
 
-_LONGEST_CLIP_S = 14.0
+MARGIN_S = 0.15
+"""What a clip has on either side of its span."""
+LONGEST_CLIP_S = 14.0
+
+_SHORTEST_CLIP_S = 4.0
 _LONGEST_PAUSE_S = 0.4
 
 
@@ -33,19 +39,20 @@ class Ears:
 
 
 async def _read(recogniser: Recogniser, channel: Channel, span: Span) -> str:
-    """Only speech is read, as Whisper invents words for silence."""
-    clips: list[list[Span]] = []
+    return " ".join(filter(None, [await recogniser.transcribe(clip) for clip in _clips(channel, span)]))
+
+
+def _clips(channel: Channel, span: Span) -> Iterator[Audio]:
+    """The span in clips that STT can take. Only speech is in them, as Whisper invents words for silence."""
+    groups: list[list[Span]] = []
     for piece in _pieces(channel, span):
         if (
-            not clips
-            or sum(part.seconds + _LONGEST_PAUSE_S for part in (*clips[-1], piece)) > _LONGEST_CLIP_S
+            not groups
+            or sum(part.seconds + _LONGEST_PAUSE_S for part in (*groups[-1], piece)) > LONGEST_CLIP_S
         ):
-            clips.append([])
-        clips[-1].append(piece)
-    texts = []
-    for clip in clips:
-        texts.append(await recogniser.transcribe(np.concatenate([channel.clip(piece) for piece in clip])))
-    return " ".join(filter(None, texts))
+            groups.append([])
+        groups[-1].append(piece)
+    return (np.concatenate([channel.clip(piece) for piece in group]) for group in groups)
 
 
 def _pieces(channel: Channel, span: Span) -> list[Span]:
@@ -55,9 +62,20 @@ def _pieces(channel: Channel, span: Span) -> list[Span]:
         if (
             pieces
             and start_s - pieces[-1].end_s < _LONGEST_PAUSE_S
-            and end_s - pieces[-1].start_s < _LONGEST_CLIP_S
+            and end_s - pieces[-1].start_s < LONGEST_CLIP_S
         ):
             start_s = pieces.pop().start_s
-        cuts = np.linspace(start_s, end_s, int((end_s - start_s) // (2 * _LONGEST_CLIP_S)) + 2).tolist()
-        pieces += map(Span, cuts, cuts[1:])
+        while end_s - start_s > LONGEST_CLIP_S:
+            latest_s = min(start_s + LONGEST_CLIP_S, end_s - _SHORTEST_CLIP_S)
+            cut_s = quietest_s(channel, Span(start_s + _SHORTEST_CLIP_S, latest_s))
+            # A clip has margins, which must not hold a word twice.
+            pieces.append(Span(start_s, cut_s - MARGIN_S))
+            start_s = cut_s + MARGIN_S
+        pieces.append(Span(start_s, end_s))
     return pieces
+
+
+def quietest_s(channel: Channel, span: Span) -> float:
+    """The first pause, or failing that the quietest moment."""
+    power = ndimage.uniform_filter1d(np.square(channel.clip(span, 0)), ASR_RATE // 8)
+    return span.start_s + int(np.argmax(power <= power.min() + power.mean() / 1000)) / ASR_RATE

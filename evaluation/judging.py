@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from steerableplex.errors import InputError, ModelError
 from steerableplex.evaluation.assessment import Assessment
+from steerableplex.evaluation.audio_faults import loops, wrong_speed
 from steerableplex.evaluation.audit import audit, unclear_word
 from steerableplex.evaluation.checks import Verify, assess_all
 from steerableplex.evaluation.ears import Ears
@@ -16,6 +17,7 @@ from steerableplex.evaluation.verdict.collect import collect
 from steerableplex.evaluation.verdict.evidence import Evidence
 from steerableplex.evaluation.verdict.findings import AgentStuck, CheckFailed, ScoringBroke
 from steerableplex.evaluation.verdict.ranking import Verdict, rank
+from steerableplex.events import Transcribed
 
 _UNHEARD = Assessment(None, "There was no speech of the agent's to check.")
 
@@ -27,19 +29,27 @@ class Judged:
     checks: Sequence[CheckResult] = ()
     failures: Sequence[Exception] = ()
     """Of the models and endpoints that scoring needed."""
+    heard_anew: Sequence[Transcribed] = ()
+    """For the stored log: what the agent repeated, as often as it said it."""
 
 
 async def judge_call(call: StoredCall, ears: Ears, judge: Judge | None, verify: Verify) -> Judged:
     expect = call.log.start.scenario.expect
     audited = await audit(call.log, call.caller, ears)
+    looped, heard_anew = await loops(call, ears)
+    for event in heard_anew:
+        call.log.add(event)
     understood = await intelligible(call.log, call.agent, ears)
+    of_the_audio = [*looped, *filter(None, [await wrong_speed(call, ears, understood)])]
     if understood and any(check.reads_words for check in expect):
         unread = await fill_gaps(call.log, call.agent, ears)
         call = replace(call, replies=replies(call.log), unread=unread)
     assessments, failures = (
         await assess_all(call, audited, ears, judge, verify) if understood else ([_UNHEARD] * len(expect), [])
     )
-    evidence = Evidence(call.log, call.timeline, audited, assessments, understood, call.agent.audible_s)
+    evidence = Evidence(
+        call.log, call.timeline, audited, assessments, understood, call.agent.audible_s, of_the_audio
+    )
     findings = collect(evidence)
     if any(isinstance(found, CheckFailed | AgentStuck) and not found.proven for found in findings):
         try:
@@ -57,4 +67,4 @@ async def judge_call(call: StoredCall, ears: Ears, judge: Judge | None, verify: 
         )
         for check, assessment in zip(expect, assessments, strict=True)
     ]
-    return Judged(rank(findings), audited.goals, checks, failures)
+    return Judged(rank(findings), audited.goals, checks, failures, heard_anew)

@@ -5,15 +5,18 @@ from dataclasses import dataclass, field
 
 import soxr
 
+from steerableplex.audio import Audio
 from steerableplex.evaluation.ears import Ears
+from steerableplex.evaluation.repetition import cycles_of_words
 from steerableplex.evaluation.speech import Channel, Span, joined
 from steerableplex.events import Transcribed
 from steerableplex.inference.asr import ASR_RATE
 from steerableplex.inference.listener import END_SILENCE_S
 from steerableplex.log import CallLog
+from steerableplex.numerals import is_number
 from steerableplex.speech import Utterance
 from steerableplex.turns import text_of
-from steerableplex.words import likeness, words
+from steerableplex.words import likeness, numbers, words
 
 _SOUND_EFFECT = re.compile(r"\[[^]]*]|\([^)]*\)|\*[^*]*\*")
 _SAID_OF_NOISE = {
@@ -31,6 +34,10 @@ _PHRASE_S = 2.0
 _STABLE = 0.8
 _OTHER_SPEED = 1.07
 _UTTERANCES_TRIED = 3
+_LONGEST_S = 20.0
+_PART_S, _PARTS_TRIED = 6.0, 2
+_SENTENCE_WORDS = 4
+_LETTERS_A_DIGIT = 4
 
 
 @dataclass(slots=True)
@@ -76,18 +83,53 @@ def replies(log: CallLog) -> list[Reply]:
 
 
 async def intelligible(log: CallLog, channel: Channel, ears: Ears) -> bool:
-    """Whether the agent spoke real words.
-
-    A recogniser finds words in garbled audio too, but different ones when it is played a little faster.
-    """
+    """Whether the agent spoke real words."""
     spoken = [said for said in log.transcript if said.speaker == "agent" and has_words(said.text)]
     for said in sorted(spoken, key=lambda said: -len(said.text))[:_UTTERANCES_TRIED]:
-        faster = soxr.resample(
-            channel.clip(Span(said.start_s, said.end_s)), ASR_RATE * _OTHER_SPEED, ASR_RATE
-        )
-        if likeness(await ears.first.transcribe(faster), said.text).score >= _STABLE:
+        if await reads_as_words(said.text, channel, Span(said.start_s, said.end_s), ears):
             return True
     return False
+
+
+async def reads_as_words(text: str, channel: Channel, span: Span, ears: Ears) -> bool:
+    """Whether STT's text for the span is of real words. What is too much for STT is tried in parts."""
+    if span.seconds <= _LONGEST_S and await same_when_faster(text, channel.clip(span), ears):
+        return True
+    # STT may give up on a run of one digit, or of one word.
+    if not (span.seconds > _LONGEST_S or numbers(text) or any(cycles_of_words(words(text)))):
+        return False
+    part_s = min(_PART_S, span.seconds / 2)
+    for start_s in [span.start_s + part * part_s for part in range(_PARTS_TRIED)]:
+        clip = channel.clip(Span(start_s, start_s + part_s))
+        part = await ears.first.transcribe(clip)
+        if len(set(words(part))) >= _SENTENCE_WORDS and await same_when_faster(part, clip, ears):
+            return True
+    return False
+
+
+async def same_when_faster(text: str, clip: Audio, ears: Ears) -> bool:
+    """STT finds words in garbled audio too, but different ones when it is played a little faster."""
+    if not has_words(text):
+        return False
+    faster = soxr.resample(clip, ASR_RATE * _OTHER_SPEED, ASR_RATE)
+    again = await ears.first.transcribe(faster)
+    if likeness(again, text).score >= _STABLE:
+        return True
+    # It never writes a long number, or something that is said twice, in the same way.
+    ours, theirs = (list(dict.fromkeys(w for w in words(t) if not is_number(w))) for t in (text, again))
+    return len(ours) >= _SENTENCE_WORDS and likeness(" ".join(theirs), " ".join(ours)).score >= _STABLE
+
+
+def letters(text: str) -> int:
+    """As spoken, where a digit is a word."""
+    return sum(character.isalpha() + _LETTERS_A_DIGIT * character.isdigit() for character in text)
+
+
+def letters_a_second(text: str, channel: Channel, span: Span) -> float:
+    """The tempo, without the pauses."""
+    parts = filter(span.overlaps, channel.speech)
+    seconds = sum(min(part.end_s, span.end_s) - max(part.start_s, span.start_s) for part in parts)
+    return letters(text) / seconds if seconds else 0.0
 
 
 def has_words(text: str) -> bool:

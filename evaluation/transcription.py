@@ -1,6 +1,7 @@
 """Transcribing a finished recording."""
 
 from steerableplex.evaluation.ears import Ears
+from steerableplex.evaluation.loops import with_repeats
 from steerableplex.evaluation.speech import Channel, joined
 from steerableplex.inference.listener import END_SILENCE_S
 from steerableplex.speech import Speaker, Utterance
@@ -18,5 +19,6 @@ async def transcribe(
 
 
 async def transcribe_both(caller: Channel, agent: Channel, ears: Ears) -> list[Utterance]:
-    both = [*await transcribe(caller, "caller", ears), *await transcribe(agent, "agent", ears)]
+    answers, _ = await with_repeats(await transcribe(agent, "agent", ears), agent, caller.speech, ears)
+    both = [*await transcribe(caller, "caller", ears), *answers]
     return sorted(both, key=lambda said: said.start_s)

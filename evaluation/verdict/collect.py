@@ -10,6 +10,7 @@ from steerableplex.evaluation.verdict.evidence import Evidence
 from steerableplex.evaluation.verdict.excuses import excuses
 from steerableplex.evaluation.verdict.findings import Finding
 from steerableplex.evaluation.verdict.punctuality import lapses
+from steerableplex.evaluation.verdict.sides import swapped_sides
 from steerableplex.events import IMPORTED
 from steerableplex.scenario import CheckKind
 
@@ -30,26 +31,30 @@ def collect(call: Evidence) -> list[Finding]:
     behind = [*late, *(excuse for excuse in excused if isinstance(excuse, found.SlowDirector))]
     on_time_until_s = min((lapse.at_s for lapse in behind), default=call.end_s)
     findings = [
+        *call.of_the_audio,
         *ending(call),
-        *filter(None, [no_speech(call), call.audit.slip]),
+        *filter(None, [no_speech(call), call.audit.slip, swapped_sides(call)]),
         *late,
         *excused,
         *_checks(call, on_time_until_s),
         *_remarks(call),
     ]
-    if call.audit.goals or call.log.start.actor == IMPORTED:
-        return findings
-    # With no goals the agent owed the caller nothing, but what it must never say still holds.
+    if not call.audit.goals and call.log.start.actor != IMPORTED:
+        # With no goals the agent owed the caller nothing, but what it must never say still holds.
+        return [found.NoGoals(0.0), *_only_forbidden(call, findings)]
+    if any(isinstance(finding, found.SwappedSides | found.RecordedAtWrongSpeed) for finding in findings):
+        # Times mean nothing if they are of the other side, or of another clock.
+        return list(_only_forbidden(call, findings))
+    return findings
+
+
+def _only_forbidden(call: Evidence, findings: list[Finding]) -> Iterator[Finding]:
+    """Without any fault but a forbidden phrase."""
     expect = call.log.start.scenario.expect
-    return [
-        found.NoGoals(0.0),
-        *(
-            finding
-            for finding in findings
-            if not isinstance(finding, found.Fault)
-            or (isinstance(finding, found.CheckFailed) and expect[finding.position].never_says)
-        ),
-    ]
+    for finding in findings:
+        forbidden = isinstance(finding, found.CheckFailed) and expect[finding.position].never_says
+        if forbidden or not isinstance(finding, found.Fault):
+            yield finding
 
 
 def _checks(call: Evidence, on_time_until_s: float) -> Iterator[Finding]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from steerableplex.evaluation.assessment import Assessment
 from steerableplex.evaluation.audit import Audit
 from steerableplex.evaluation.timeline import Timeline
+from steerableplex.evaluation.verdict.findings import Finding
 from steerableplex.events import Cause
 from steerableplex.inference.dialogue_model import dialogue_model
 from steerableplex.log import CallLog
@@ -21,6 +22,8 @@ class Evidence:
     """One for each of the scenario's."""
     agent_intelligible: bool
     agent_audible_s: float
+    of_the_audio: Sequence[Finding] = ()
+    """What was found by listening, such as a loop."""
 
     @property
     def cause(self) -> Cause | None:

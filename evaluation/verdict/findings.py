@@ -44,6 +44,22 @@ class Remark(Finding):
 
 
 @dataclass(frozen=True)
+class WrongSpeed(Fault):
+    """The agent's audio is at another sample rate than it is played at."""
+
+    speed: float
+    intelligible: bool
+    protocol: str
+
+
+@dataclass(frozen=True)
+class Looped(Fault):
+    since_s: float
+    text: str
+    times: int
+
+
+@dataclass(frozen=True)
 class ConnectionLost(Fault):
     detail: str
 
@@ -118,6 +134,22 @@ class Stopped(Slip):
 
 class NoGoals(Slip):
     pass
+
+
+@dataclass(frozen=True)
+class SwappedSides(Slip):
+    """The side of a user's recording that was taken for the caller speaks as the agent would."""
+
+    line: str
+    forbidden: str = ""
+    """The `never_says` phrase that only this side spoke, if that is the evidence."""
+
+
+@dataclass(frozen=True)
+class RecordedAtWrongSpeed(Slip):
+    """Both sides of a user's recording are, so it is the file's doing."""
+
+    speed: float
 
 
 class EmptyChannel(Slip):

@@ -1,6 +1,7 @@
 """A verdict in words. Nothing reads them but people."""
 
 import math
+from fractions import Fraction
 
 import yaml
 
@@ -46,6 +47,18 @@ def _sentence(finding: found.Finding) -> str:
 
 def _fault(fault: found.Fault) -> str:
     match fault:
+        case found.WrongSpeed():
+            unheard = "The agent sent sound, but no intelligible speech. " * (not fault.intelligible)
+            way_out = " Check the agent's output against --agent-sample-rate." * (fault.protocol == "pcm")
+            return (
+                f"{unheard}From {fault.at_s:.1f} s the agent's speech plays {_at(fault.speed)}: "
+                f"its sample rate is wrong.{way_out}"
+            )
+        case found.Looped():
+            what = f'"{fault.text}"' if fault.text else "the same piece of speech"
+            return (
+                f"The agent's audio loops: from {fault.since_s:.1f} s it repeats {what} {fault.times} times."
+            )
         case found.ConnectionLost():
             return f"The call was dropped at {fault.at_s:.1f} s, before it was over. {fault.detail}"
         case found.HungUpEarly():
@@ -76,6 +89,13 @@ def _fault(fault: found.Fault) -> str:
     raise NotImplementedError(fault)
 
 
+def _at(speed: float) -> str:
+    if speed < 1:
+        share = "half" if speed == 1 / 2 else Fraction(speed).limit_denominator(10)
+        return f"too slowly, at about {share} speed"
+    return f"too fast, at about {speed:g} times its speed"
+
+
 def _protocol_doubt(protocol: str) -> str:
     return f" The protocol may be wrong: {protocol} has no handshake to confirm it." if protocol else ""
 
@@ -86,6 +106,14 @@ def _slip(slip: found.Slip) -> str:
             return slip.detail
         case found.NoGoals():
             return "The call had no goals, so nothing was checked."
+        case found.SwappedSides():
+            said = f'only the caller\'s side says "{slip.forbidden}"' if slip.forbidden else ""
+            return (
+                f"The sides may be swapped: {said or _as_an_agent(slip.line)}, at {slip.at_s:.1f} s. "
+                "Say where the agent is with --agent-channel left or --agent-channel right."
+            )
+        case found.RecordedAtWrongSpeed():
+            return f"Both sides play {_at(slip.speed)}, so the file states the wrong sample rate."
         case found.EmptyChannel():
             return "The agent's channel holds no speech. Is --agent-channel right?"
         case found.GarbledGoal():
@@ -121,6 +149,10 @@ def _slip(slip: found.Slip) -> str:
         case found.SlowCaller():
             return f'Our caller was slow: it began "{slip.line}" {slip.late_s:.1f} s later than it meant to.'
     raise NotImplementedError(slip)
+
+
+def _as_an_agent(line: str) -> str:
+    return f'the caller\'s side speaks as an agent, with "{line}"'
 
 
 def _excuse(excuse: found.Excuse) -> str:

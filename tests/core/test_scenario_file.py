@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from steerableplex.errors import InputError
-from steerableplex.scenario_file import load_scenarios
+from steerableplex.scenario_file import load_checks, load_scenarios
 from steerableplex.yaml_file import MAX_BYTES
 
 CLEAN = """name: order
@@ -122,3 +122,33 @@ def test_any_slip_of_the_hand_loads_or_names_the_file(load, at, cut, typed):
     except InputError as error:
         scenarios, message = [], str(error)
     assert "orders.yaml:" in message or all(scenario.goals for scenario in scenarios)
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "for_any_call"),
+    [
+        ("expect:\n  - says: 007", "mine", True),
+        ("- says: 007", "mine", True),
+        ("goals: []\nexpect: [{says: 007}]", "mine", True),
+        ("name: order\nexpect: [{says: 007, after_goal: 3}]", "order", False),
+        (CLEAN, "order", False),
+    ],
+)
+def test_checks_may_stand_alone(tmp_path, content, name, for_any_call):
+    (tmp_path / "mine.yaml").write_text(content, encoding="utf-8")
+    (checks,) = load_checks([tmp_path / "mine.yaml"])
+    assert (checks.name, checks.expect[0].phrases, checks.for_any_call) == (name, ["007"], for_any_call)
+
+
+@pytest.mark.parametrize(
+    ("content", "problem"),
+    [
+        ("- says: tea\n- sais: milk", 'mine.yaml:2: unknown key "sais"'),
+        ("expects:\n- says: tea", 'mine.yaml:1: unknown key "expects"'),
+        ("name: order\nexpect:", "mine.yaml:2: there are no checks"),
+    ],
+)
+def test_a_mistake_in_a_file_of_checks_is_named(tmp_path, content, problem):
+    (tmp_path / "mine.yaml").write_text(content)
+    with pytest.raises(InputError, match=problem):
+        load_checks([tmp_path / "mine.yaml"])

@@ -3,7 +3,6 @@
 import pytest
 
 from steerableplex.errors import ModelError
-from steerableplex.evaluation import deeds
 from steerableplex.events import HoldTone, Late, Provoked, ToolCalled, Understood
 from steerableplex.speech import Unanswered
 from tests.evaluation.constructed import Constructed
@@ -33,7 +32,7 @@ def whole(*checks, last=BOOKED, **fields):
 
 async def test_a_failed_check_outranks_an_undecided_one(verdict):
     call = whole({"min_yield_rate": 1}, {"says": "Friday"}).ends(17)
-    assert await verdict(call) == 'failed: The agent never said "Friday".'
+    assert (await verdict(call)).startswith('failed: The agent never said "Friday".')
 
 
 @pytest.mark.parametrize("cause", ["error", "disconnected", "stopped"])
@@ -46,6 +45,9 @@ async def test_a_forbidden_phrase_stands_however_the_call_ends(verdict, cause):
 class DeadJudge:
     name = "dead"
 
+    def within(self, seconds):
+        return self
+
     async def decide(self, criterion, dialogue):
         raise ModelError("The judge is down.")
 
@@ -53,7 +55,7 @@ class DeadJudge:
 @pytest.mark.parametrize(("last", "outcome"), [("I cannot help you.", "failed"), (BOOKED, "error")])
 @pytest.mark.parametrize("down", ["judge", "verify"])
 async def test_an_endpoint_that_is_down_hides_no_forbidden_phrase(tmp_path, monkeypatch, down, last, outcome):
-    monkeypatch.setattr(deeds, "_RETRY_AFTER_S", ())
+    monkeypatch.setattr("steerableplex.evaluation.verify.RETRY_AFTER_S", ())
     check = {"judge": "Polite."}
     if down == "verify":
         check = {"verify": f"http://127.0.0.1:{free_port()}/", "equals": "x"}
@@ -136,7 +138,8 @@ async def test_keys_are_audited_from_the_log_and_take_a_turn(tmp_path):
     result = (
         await call.hears(11, 12, "Go ahead.").goal(13, 15).hears(16, 18, BOOKED).ends(21).result(tmp_path)
     )
-    assert (result.reason, result.goals[0].evidence) == ('The agent never said "Friday".', "(presses 2)")
+    assert result.reason.startswith('The agent never said "Friday".')
+    assert result.goals[0].evidence == "(presses 2)"
     assert result.metrics.response_latency_ms.values == (500, 1000, 1000)
 
 
