@@ -128,7 +128,7 @@ def _checks(folder: Path, stored: Scenario, scenarios: Sequence[Scenario]) -> li
         raise InputError(f'{folder} is a call of "{stored.name}", and no scenario given has that name.')
     if any(check.verify and is_sealed(check.verify) for check in named.expect):
         raise InputError(
-            f'{folder}: a "verify" address is not stored, as it may hold a credential, and its file has changed. '
+            f'{folder}: a "verify" address is not stored, and the file that had it has changed. '
             f'Name the file of the scenario "{stored.name}" too: steerableplex run FILE --replay {folder}'
         )
     if (last := max((check.after_goal or 0 for check in named.expect), default=0)) > len(stored.goals):

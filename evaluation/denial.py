@@ -9,6 +9,7 @@ _OF_A_CLAUSE = {
     *("unable", "impossible", "failed to", "yet to", "refuse to"),
 }
 _OF_A_NOUN = {"no", "without", "except", "excluding", "out of", "instead of", "rather than"}
+NEGATORS = _OF_A_CLAUSE | _OF_A_NOUN
 _LACKING = {
     "unavailable",
     "impossible",

@@ -40,6 +40,8 @@ class NearMiss:
     """The same, as a share of those words, by their sound or their spelling."""
     other_meaning: bool
     """A number or a negation differs, however little that changes the sound."""
+    omits: bool
+    """Words of the phrase have next to nothing in their place. STT sometimes skips a word."""
     is_distinctive: bool
     """The phrase is a name or is long enough not to turn up by chance, as "4" does in "for you"."""
 
@@ -62,7 +64,7 @@ def _nearest(transcript: str, heard: Sequence[Term], wanted: Sequence[Term]) -> 
         return None
     # Terms that are the same sound the same, however they are written.
     sounds = [_sounds(next((ours for ours in wanted if same(ours, term)), term)) for term in heard]
-    target, edges, run = "".join(map(_sounds, wanted)), [0, *accumulate(map(len, sounds))], "".join(sounds)
+    target, edges, run = _run(wanted), [0, *accumulate(map(len, sounds))], "".join(sounds)
     likeness, _, start, end = max(
         (fuzz.ratio(target, run[edges[start] : edges[end]]) / 100, end - start, start, end)
         for start, end in _stretches(heard, len(wanted))
@@ -83,6 +85,7 @@ def _nearest(transcript: str, heard: Sequence[Term], wanted: Sequence[Term]) -> 
         max((cost for cost, _ in costs), default=0.0),
         max((share for _, share in costs), default=0.0),
         any(_means_otherwise(ours, theirs) for ours, theirs, _ in changes),
+        any(2 * len(_run(theirs)) < len(_run(ours)) for ours, theirs, _ in changes),
         len(target) >= _DISTINCTIVE_SOUNDS or heard[start].capital,
     )
 
@@ -125,7 +128,7 @@ def _means_otherwise(wanted: Sequence[Term], heard: Sequence[Term]) -> bool:
 
 
 def _cost(wanted: Sequence[Term], heard: Sequence[Term]) -> tuple[float, float]:
-    ours, theirs = ("".join(map(_sounds, side)) for side in (wanted, heard))
+    ours, theirs = _run(wanted), _run(heard)
     row = [_gap(theirs[:at]) for at in range(len(theirs) + 1)]
     for sound in ours:
         above, row = row, [row[0] + _gap(sound)]
@@ -153,6 +156,10 @@ def _swap(one: str, other: str) -> float:
         if any(one in alike and other in alike for alike in _EASILY_CONFUSED)
         else 1.0
     )
+
+
+def _run(words: Sequence[Term]) -> str:
+    return "".join(map(_sounds, words))
 
 
 def _sounds(term: Term) -> str:

@@ -142,7 +142,6 @@ _VALUES: list[tuple[str, Rewrite]] = [
     (r"(?<![\d-])(\d\d?)-(\d\d?)(?= (?![ap]m\b)[a-z])", _range),
     (r"\b[a-z](?:[-.][a-z]\b)+", lambda match: re.sub("[-.]", "", match[0])),
 ]
-_SIGNS = r"(?:(?-i:[A-Z\d]*\d[A-Z\d]*|[A-Z]{1,4})(?![\w']|[.:]\d))"
-_CODES: list[tuple[str, Rewrite]] = [
-    (rf"(?<![\w$£€'.:]){_SIGNS}(?:(?:[ -]|, |(?<=\b\w)[.,] ?)(?!(?:I|A|\d\d?) [a-z]|[AP]M){_SIGNS})+", _code),
-]
+_SIGNS = r"(?-i:[A-Z\d]+)(?![\w']|[.:]\d)"
+_WITHIN_A_CODE = r"(?:[ -]|, (?=\d|\w\b)|(?<=\b\w)[.,] ?(?=\w\b))(?!(?-i:(?:I|A|\d\d?) [a-z]|[AP]M\b))"
+_CODES: list[tuple[str, Rewrite]] = [(rf"(?<![\w$£€'.:]){_SIGNS}(?:{_WITHIN_A_CODE}{_SIGNS})+", _code)]

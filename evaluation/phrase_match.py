@@ -125,8 +125,8 @@ def _is_part(wanted: Term, heard: Term, may_start_within: bool, may_end_within: 
     for start in range(len(code) - len(part) + 1 if may_start_within else 1):
         end = start + len(part)
         if code[start:end] == part and (may_end_within or end == len(code)):
-            has_country = end == len(code) and len(part) >= 2 * CODE_DIGITS and start in edges
-            if has_country or (len(code) - len(part) >= _PART_DIGITS and (any_edge or {start, end} <= edges)):
+            has_prefix = end == len(code) and len(part) >= LONG_CODE_DIGITS and start in edges
+            if has_prefix or (len(code) - len(part) >= _PART_DIGITS and (any_edge or {start, end} <= edges)):
                 return True
     return False
 

@@ -15,14 +15,14 @@ from steerableplex.speech import Utterance
 class Transcripts:
     """Stands in for the audio. An empty second transcript is the same as the first."""
 
-    def __init__(self, second, primed=None, against=None):
-        self.second, self.answers = second, [primed or second, against or primed or second]
+    def __init__(self, second, primed=None):
+        self.second, self.third = second, primed or second
 
     async def again(self, reply):
         return self.second or reply.text
 
     async def primed(self, passage, expected):
-        return self.answers.pop(0) if len(self.answers) > 1 else self.answers[0]
+        return self.third
 
     def when(self, passage):
         return passage.reply.span
@@ -38,7 +38,7 @@ def reply(text, start_s=0):
         ("oat milk", "A latte, oat milk.", ["A latte, oat milk."], True),
         ("oat milk", "A latte, out milk.", ["A latte, oat milk."], True),
         ("oat milk", "A latte, whole milk.", ["A latte, whole milk."], False),
-        ("with oat milk", "A latte without milk.", ["without milk", "with oat milk", "without milk"], None),
+        ("with oat milk", "A latte without milk.", ["without milk", "with oat milk"], None),
         ("with oat milk", "A latte without milk.", ["without milk", "without milk"], False),
         ("with oat milk", "A latte with old milk.", ["with hot milk", "with oat milk"], True),
         ("John Smith", "Thanks, Jon Smith.", ["Thanks, Jon Smith."], True),
@@ -47,7 +47,8 @@ def reply(text, start_s=0):
         ("$15", "That is fifteen dollars.", ["That is $15."], True),
         ("$15", "That is $50.", ["That is $50.", "That is $15."], False),
         ("$15", "That is $15.", ["That is $50."], None),
-        ("$15", "That is $50.", ["That is $15.", "That is $15.", "That is $50."], None),
+        ("$15", "That is $50.", ["That is $15.", "That is $50."], None),
+        ("$15", "That is $50.", ["That is $15."], True),
         ("$149.50", "It is $149.15.", ["It is $149.15."], False),
         ("555 0000", "Call 555-000.", ["Call 555-0000."], True),
         ("4111 1111", "Card 4111-111.", ["Card 411-11111-1.", "Card 4111 1111"], True),
