@@ -37,8 +37,7 @@ def missing_sources() -> InputError | None:
 def spoken(text: str, voice: str, prompt: str = "") -> Audio:
     """From its first audible sample. Its end is left to die away."""
     audio = speak(Sentence(text, (), [prompt]), voice)
-    audio = audio * _PEAK / np.abs(audio).max()
-    return audio[_audible(audio)[0] :]
+    return np.asarray(audio[_audible(audio)[0] :] * _PEAK / np.abs(audio).max(), np.float32)
 
 
 def audible_s(audio: Audio) -> float:

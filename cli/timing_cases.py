@@ -233,7 +233,7 @@ class _Call:
         return spoken(prompts[name], self._agent, name)
 
     def _any(self, choices: Sequence[T]) -> T:
-        return choices[self._random.integers(len(choices))]
+        return choices[int(self._random.integers(len(choices)))]
 
     def _between(self, least: float, most: float) -> float:
         return float(self._random.uniform(least, most))
@@ -274,11 +274,12 @@ def _build(out: Path, seed: int, number: int) -> tuple[Path, list[tuple[Check, b
     out.mkdir(parents=True, exist_ok=True)
     random = np.random.default_rng([seed, number])
     agent = RECORDED if random.random() < 0.5 else str(random.choice(_FLITE))
-    call, scene, ending = _Call(random, agent), _SCENES[number % len(_SCENES)], random.integers(len(_ENDINGS))
+    call, scene = _Call(random, agent), _SCENES[number % len(_SCENES)]
+    ending = _ENDINGS[int(random.integers(len(_ENDINGS)))]
     scene(call)
-    _ENDINGS[ending](call)
+    ending(call)
     telephone, echo_db = number >= RECORDINGS / 2, random.uniform(-40, -15) if random.random() < 0.5 else None
-    parts = [scene.__name__, _ENDINGS[ending].__name__, agent.removeprefix("flite:")]
+    parts = [scene.__name__, ending.__name__, agent.removeprefix("flite:")]
     name = "-".join([f"{number:02}", *parts, *["8k"] * telephone, *["echo"] * bool(echo_db)])
     return call.tape.write(out / f"{name}.wav", call.now_s, telephone, echo_db), list(_checks(call, random))
 

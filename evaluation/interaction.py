@@ -44,7 +44,7 @@ def responses(call: Timeline) -> Iterator[Response]:
     return (response for response in waits(call) if response.sure)
 
 
-def barge_ins(call: Timeline) -> Iterator[TalkOver]:
+def talk_overs(call: Timeline) -> Iterator[TalkOver]:
     planned = [event for event in call.provocations if event.kind == "interruption"]
     for line in call.caller:
         cue = next((e for e in planned if abs((e.onset_s or 0) - line.start_s) < _COLLISION_S), None)
@@ -57,9 +57,9 @@ def barge_ins(call: Timeline) -> Iterator[TalkOver]:
         yield TalkOver(line.start_s, last.end_s, yielded, tuple(each.start_s for each in resumed))
 
 
-def talk_overs(call: Timeline) -> Iterator[TalkOver]:
-    """The barge-ins that show whether the agent yields."""
-    return (overlap for overlap in barge_ins(call) if overlap.yielded is not None)
+def telling_talk_overs(call: Timeline) -> Iterator[TalkOver]:
+    """Those that show whether the agent yields."""
+    return (overlap for overlap in talk_overs(call) if overlap.yielded is not None)
 
 
 def agent_interruptions(call: Timeline) -> list[float]:
@@ -68,7 +68,7 @@ def agent_interruptions(call: Timeline) -> list[float]:
     Going on with a turn that the caller talked into is no interruption.
     """
     deaf_s = _COLLISION_S + call.round_trip_s + call.jitter_s
-    went_on_s = {line.resumed_s for line in call.caller}.union(*(each.went_on_s for each in barge_ins(call)))
+    went_on_s = {line.resumed_s for line in call.caller}.union(*(each.went_on_s for each in talk_overs(call)))
     return [
         turn.start_s
         for turn in call.agent

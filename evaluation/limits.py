@@ -16,7 +16,7 @@ from steerableplex.scenario import Check
 _WORST_FIRST = (False, None, True)
 _NOTHING_TO_MEASURE = {
     "response": "no turn of the caller's that needed a response ended with the agent silent",
-    "yield": 'no interruption fell on speech that would have gone on; use "interrupt_after" in a long turn',
+    "yield": 'the caller never barged in; in a scenario, use "interrupt_after" in a long turn',
     "selectivity": "no backchannel, tic or aside fell where a reaction could be seen",
     "interruptions": "the caller never spoke",
     "dead air": "the caller never spoke",
@@ -45,12 +45,14 @@ def limit(check: Check, call: Timeline, metrics: Metrics, late: Sequence[Late]) 
             )
             return _unless_in_doubt(surely, maybe, "it may have been the caller's turn")
         case "max_yield_ms":
-            stops = _latency("yield", list(interaction.talk_overs(call)), check, call, late)
+            stops = _latency("yield", list(interaction.telling_talk_overs(call)), check, call, late)
             # A turn that ran out may break the limit, but shows no yield.
-            overlaps = _latency("yield", list(interaction.barge_ins(call)), check, call, late)
+            overlaps = _latency("yield", list(interaction.talk_overs(call)), check, call, late)
             return overlaps if overlaps.passed is False else _or_ran_out(stops, call)
         case "min_yield_rate":
-            lapses = [overlap.start_s for overlap in interaction.talk_overs(call) if not overlap.yielded]
+            lapses = [
+                overlap.start_s for overlap in interaction.telling_talk_overs(call) if not overlap.yielded
+            ]
             return _or_ran_out(_rate("yield", "yield rate", metrics.yield_rate, bound, lapses), call)
         case "min_selectivity":
             lapses = [event.at_s for event in interaction.distractions(call) if not event.ignored]
@@ -112,7 +114,7 @@ def _interruptions(call: Timeline, bound: int) -> Assessment:
 
 
 def _or_ran_out(assessment: Assessment, call: Timeline) -> Assessment:
-    overlaps = list(interaction.barge_ins(call))
+    overlaps = list(interaction.talk_overs(call))
     if not overlaps or any(overlap.yielded is not None for overlap in overlaps):
         return assessment
     reason = (

@@ -20,7 +20,7 @@ MOST_LATE_SHARE = 0.05
 def measure(call: Timeline, log: CallLog) -> Metrics:
     responses = list(interaction.responses(call))
     first_chances = unaided(responses)
-    talk_overs = list(interaction.talk_overs(call))
+    talk_overs = list(interaction.telling_talk_overs(call))
     yields = [overlap for overlap in talk_overs if overlap.yielded]
     distractions = list(interaction.distractions(call))
     return Metrics(

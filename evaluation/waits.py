@@ -124,7 +124,7 @@ def _is_owed(call: Timeline, gap: Span, line: Line | None, awaited: dict[Line, R
         if any(filler.start_s < gap.start_s and _answers(filler, line) for filler in call.agent):
             return line.role not in _NEEDS_NO_REPLY and _was_more_to_come(call, gap)
         response = awaited.get(line)
-        return bool(response) and (response.sure or gap.end_s == call.seconds or None)
+        return response is not None and (response.sure or gap.end_s == call.seconds or None)
     if not turn:
         return _on_hold(call, gap, 0.0)
     if turn.role == "asks_to_hold":

@@ -31,7 +31,8 @@ class _Memory:
     """
 
     def __init__(self) -> None:
-        self.state = self._before_run = np.zeros((2, silero.STATE_SIZE), np.float32)
+        self.state: silero.Floats = np.zeros((2, silero.STATE_SIZE), np.float32)
+        self._before_run = self.state
         self._windows = self._quiet_windows = 0
 
     def keep(self, chances: Sequence[float], state: silero.Floats) -> None:

@@ -21,9 +21,11 @@ from steerableplex.evaluation.recordings import import_recording
 from steerableplex.evaluation.scorer import Scorer
 from steerableplex.evaluation.speech import Channel, Span
 from steerableplex.evaluation.stops import cut_off
+from steerableplex.evaluation.stored_call import laid_out
 from steerableplex.inference.asr import ASR_RATE
 from steerableplex.inference.vad import Vad, VadStream
 from steerableplex.scenario import Check
+from tests.evaluation.constructed import Constructed
 from tests.programs import require
 
 
@@ -102,6 +104,15 @@ async def test_a_recording_shows_whether_the_agent_yielded(ears, tmp_path, playe
     path = tape.write(tmp_path / "call.wav", end_s + 4, telephone=True)
     folder = await import_recording(path, [Check(min_yield_rate=1)], False, tmp_path, ears)
     assert (await Scorer(ears).score(folder)).checks[0].passed is yields
+
+
+def test_an_agent_that_stops_and_answers_within_half_a_second_has_yielded():
+    turn = prompt("confbridge-pin-bad")[: round(1.9 * SAMPLE_RATE)]
+    agent = Channel(by_telephone(turn, rest(0.45), prompt("vm-tmpexists"), rest(1)))
+    call = Constructed("Stop, please.").goal(1.2, 2, when="into_turn").ends(agent.seconds)
+    call.caller.speech = [Span(1.2, 2)]
+    found = laid_out(call.log, call.caller, agent).metrics
+    assert (found.yield_rate.rate, found.yield_latency_ms.max) == (1, pytest.approx(700, abs=30))
 
 
 async def test_the_benchmark_gets_a_yield_and_a_nudge_right(ears, tmp_path):
