@@ -14,7 +14,7 @@ from steerableplex.speech import Utterance
 async def loops(call: StoredCall, ears: Ears) -> tuple[list[found.Looped], list[Transcribed]]:
     """The loops, and the events that write every repeat out in the transcript."""
     said = [each for each in call.log.transcript if each.speaker == "agent"]
-    heard, repeats = await with_repeats(said, call.agent, call.timeline.caller, ears)
+    heard, repeats = await with_repeats(said, call.agent, [*call.timeline.caller, *call.caller.speech], ears)
     looped = [
         found.Looped(repeat.end_s, repeat.start_s, repeat.text, repeat.times, proven=True)
         for repeat in repeats

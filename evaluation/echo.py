@@ -140,7 +140,7 @@ def _with_reverberation(bands: Powers) -> Powers:
     for before, frame in pairwise(bands):
         np.maximum(frame, before * _DECAY_A_FRAME, out=frame)
     # A codec smears a loud band's noise over the quiet ones.
-    return bands + _SOUNDING * bands.sum(axis=1, keepdims=True) / 10
+    return np.asarray(bands + _SOUNDING * bands.sum(axis=1, keepdims=True) / 10)
 
 
 def _explained(bands: Powers, reach: Powers, fitted: NDArray[np.bool_]) -> Powers:

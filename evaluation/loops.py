@@ -3,6 +3,7 @@
 STT writes a repeated sentence once, or not at all, so each time is transcribed by itself.
 """
 
+import math
 import re
 import string
 from collections.abc import Iterator, Sequence
@@ -61,7 +62,7 @@ def is_loop(repeat: Repeat, on_hold: bool = False) -> bool:
         return False
     if repeat.dictated:
         return repeat.times >= _TIMES_OF_A_DIGIT
-    if len(repeat.text.split()) < _SENTENCE_WORDS:
+    if len(set(words(repeat.text))) < _SENTENCE_WORDS:
         return repeat.times >= _TIMES_OF_LESS and not (_announces(repeat, on_hold) and _rests(repeat))
     return not _announces(repeat, on_hold) or (repeat.times >= _TIMES_OF_LESS and not _rests(repeat))
 
@@ -99,8 +100,10 @@ def _runs(speech: Sequence[Span], caller: Sequence[Span]) -> list[Span]:
     """What the agent says with no wait, and no turn of the caller's, in between."""
     runs: list[Span] = []
     for turn in joined(speech, END_SILENCE_S):
-        pause = Span(runs[-1].end_s, turn.start_s) if runs else None
-        goes_on = pause and pause.seconds < WAIT_S and not any(map(pause.overlaps, caller))
+        since_s = runs[-1].end_s if runs else -math.inf
+        # A quick answer may come over the last words of the question.
+        answered = any(map(Span(since_s - END_SILENCE_S, turn.start_s).overlaps, caller))
+        goes_on = turn.start_s - since_s < WAIT_S and not answered
         runs.append(Span(runs.pop().start_s, turn.end_s) if goes_on else turn)
     return runs
 
@@ -154,8 +157,8 @@ async def _replayed(
     if play.seconds > WAIT_S and not await same_when_faster(text, once, ears):
         return None
     dictated = _is_dictation(text)
-    if not dictated and len(text.split()) < _SENTENCE_WORDS:
-        # STT makes anything of one syllable, and knows a digit only among others.
+    if not dictated and len({word for word in words(text) if not _is_sign(word)}) < _SENTENCE_WORDS:
+        # STT makes anything of a few syllables, and knows them for digits only among others.
         heard = " ".join(each.text for each in said if span.overlaps(_span(each)))
         around = Span(span.start_s - WAIT_S, span.start_s + _TIMES_OF_LESS * play.seconds)
         dictated = _holds_a_run(heard) or _holds_a_run(await ears.read_again(channel, around))
@@ -231,9 +234,9 @@ def _sounds_of_signs() -> list[list[str]]:
 
 
 def _holds_a_run(text: str) -> bool:
-    """Of one digit or letter."""
-    signs = "".join(word for word in words(text) if is_number(word) or len(set(word)) == 1)
-    return bool(re.search(r"(\w)\1\1", re.sub(r"\W", "", signs)))
+    """Of one digit or letter, or of one group of them."""
+    signs = "".join(word if is_number(word) or len(set(word)) == 1 else " " for word in words(text))
+    return bool(re.search(r"(\w{1,4})\1\1", re.sub(r"[^\w ]", "", signs)))
 
 
 def _longest_pause_s(span: Span, channel: Channel) -> float:

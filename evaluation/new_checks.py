@@ -16,7 +16,9 @@ def assign(given: Sequence[Checks], stored: Sequence[Scenario]) -> dict[str, Che
                 f'Two different scenarios are called "{checks.name}". Give each its own "name:".'
             )
     names = {scenario.name for scenario in stored}
-    if len(named) == 1 and given[0].for_any_call and given[0].name not in names:
+    # A recording is named after its file, and never after a scenario.
+    recordings = not any(scenario.goals for scenario in stored)
+    if len(named) == 1 and (given[0].for_any_call or recordings) and given[0].name not in names:
         named = dict.fromkeys(names, given[0])
     unused, unmatched = sorted(named.keys() - names), sorted(names - named.keys())
     if unused and unmatched:

@@ -54,12 +54,8 @@ class Reply:
 
 async def fill_gaps(log: CallLog, channel: Channel, ears: Ears) -> Span | None:
     """Add to the log the agent's speech that the live recogniser gave up on. Gives a stretch still unread."""
-    read = [
-        Span(said.start_s, said.end_s) for said in log.transcript if said.speaker == "agent" and said.text
-    ]
-    missed = joined((span for span in channel.speech if not any(map(span.overlaps, read))), END_SILENCE_S)
     unread = None
-    for span in (span for span in missed if span.seconds >= _WORD_S):
+    for span in (span for span in _untranscribed(log, channel) if span.seconds >= _WORD_S):
         if text := await ears.read_again(channel, span):
             log.add(
                 Transcribed(
@@ -69,6 +65,13 @@ async def fill_gaps(log: CallLog, channel: Channel, ears: Ears) -> Span | None:
         elif span.seconds >= _PHRASE_S:
             unread = unread or span
     return unread
+
+
+def _untranscribed(log: CallLog, channel: Channel) -> list[Span]:
+    read = [
+        Span(said.start_s, said.end_s) for said in log.transcript if said.speaker == "agent" and said.text
+    ]
+    return joined((span for span in channel.speech if not any(map(span.overlaps, read))), END_SILENCE_S)
 
 
 def replies(log: CallLog) -> list[Reply]:
@@ -88,7 +91,9 @@ async def intelligible(log: CallLog, channel: Channel, ears: Ears) -> bool:
     for said in sorted(spoken, key=lambda said: -len(said.text))[:_UTTERANCES_TRIED]:
         if await reads_as_words(said.text, channel, Span(said.start_s, said.end_s), ears):
             return True
-    return False
+    # STT writes nothing for a turn in which it lost its place.
+    longest = max(_untranscribed(log, channel), key=lambda span: span.seconds, default=Span(0, 0))
+    return longest.seconds >= _PHRASE_S and await _reads_in_parts(channel, longest, ears)
 
 
 async def reads_as_words(text: str, channel: Channel, span: Span, ears: Ears) -> bool:
@@ -96,8 +101,11 @@ async def reads_as_words(text: str, channel: Channel, span: Span, ears: Ears) ->
     if span.seconds <= _LONGEST_S and await same_when_faster(text, channel.clip(span), ears):
         return True
     # STT may give up on a run of one digit, or of one word.
-    if not (span.seconds > _LONGEST_S or numbers(text) or any(cycles_of_words(words(text)))):
-        return False
+    too_much = span.seconds > _LONGEST_S or bool(numbers(text)) or any(cycles_of_words(words(text)))
+    return too_much and await _reads_in_parts(channel, span, ears)
+
+
+async def _reads_in_parts(channel: Channel, span: Span, ears: Ears) -> bool:
     part_s = min(_PART_S, span.seconds / 2)
     for start_s in [span.start_s + part * part_s for part in range(_PARTS_TRIED)]:
         clip = channel.clip(Span(start_s, start_s + part_s))

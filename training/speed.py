@@ -69,7 +69,7 @@ def train(asterisk: Path, out: Path) -> None:
 
 def _example(kind: int, voices: Voices, music: Sequence[Audio], random: np.random.Generator) -> Audio:
     def excerpt(sounds: Sequence[Audio], seconds: float) -> Audio:
-        sound, samples = sounds[random.integers(len(sounds))], round(seconds * SAMPLE_RATE)
+        sound, samples = sounds[int(random.integers(len(sounds)))], round(seconds * SAMPLE_RATE)
         return np.resize(sound[random.integers(max(1, len(sound) - samples)) :][:samples], samples)
 
     is_speech = kind < len(SPEEDS)

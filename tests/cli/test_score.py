@@ -147,6 +147,10 @@ def test_checks_go_to_the_calls_of_their_name(files, assigned):
     assert {name: checks.name for name, checks in assign(files, STORED).items()} == assigned
 
 
+def test_one_scenario_of_any_name_judges_stored_recordings():
+    assert assign([given("order")], [Scenario(name="meeting", goals=[])]).keys() == {"meeting"}
+
+
 @pytest.mark.parametrize(
     ("files", "cause"),
     [

@@ -9,6 +9,7 @@ from steerableplex.evaluation.loops import Repeat, is_loop, with_repeats
 from steerableplex.evaluation.playback_speed import off_speed
 from steerableplex.evaluation.recordings import import_recording
 from steerableplex.evaluation.repetition import cycles_of_sound, cycles_of_words, is_exact
+from steerableplex.evaluation.replies import intelligible
 from steerableplex.evaluation.scorer import Scorer
 from steerableplex.evaluation.speech import Channel, Span
 from steerableplex.folder import read_log
@@ -16,6 +17,7 @@ from steerableplex.inference import speed
 from steerableplex.inference.asr import ASR_RATE
 from steerableplex.scenario import Check
 from tests.agents import Scripted
+from tests.evaluation.constructed import Constructed
 from tests.evaluation.sounds import at_8_khz, debian, flite, played_at, prompt, row, saved, sides
 from tests.exchange import ORDER, scenario
 
@@ -109,6 +111,11 @@ async def test_music_that_goes_round_is_no_repeat(ears):
     assert await with_repeats([], channel, [], ears) == ([], [])
 
 
+async def test_a_turn_that_stt_gave_up_on_may_still_be_intelligible(ears):
+    channel = Channel(flite("Your code is 2, 2, 2, 2, 2, 2, 2, 2.", "awb"))
+    assert await intelligible(Constructed(ORDER).log, channel, ears)
+
+
 async def test_a_run_of_one_recorded_digit_is_no_loop(ears):
     said, (repeat,) = await with_repeats([], Channel(np.tile(prompt("digits/7"), 8)), [], ears)
     assert ([each.text for each in said], is_loop(repeat)) == (["7"] * 8, False)
@@ -152,6 +159,7 @@ def test_words_in_a_row(text, found):
     [
         (READY, 3, 1.5, {}, True),
         (READY, 9, 2.0, {}, False),
+        ("Wah wah wah wah.", 4, 0.2, {}, False),
         ("No.", 4, 0.0, {}, False),
         ("", 5, 0.0, {}, True),
         ("1", 15, 0.3, {"dictated": True}, False),
