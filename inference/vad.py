@@ -32,7 +32,7 @@ class _Memory:
 
     def __init__(self) -> None:
         self.state: silero.Floats = np.zeros((2, silero.STATE_SIZE), np.float32)
-        self._before_run = self.state
+        self._before_run: silero.Floats = self.state
         self._windows = self._quiet_windows = 0
 
     def keep(self, chances: Sequence[float], state: silero.Floats) -> None:
