@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from steerableplex.audio import SAMPLE_RATE, Audio
-from steerableplex.director.moves.waiting import HOLDS
 from steerableplex.director.readers.embedded import EmbeddedReader
 from steerableplex.director.reading import Reading
 from steerableplex.director.service import Director
@@ -15,6 +14,7 @@ from steerableplex.director.situation import Situation
 from steerableplex.errors import InputError
 from steerableplex.events import Instructed
 from steerableplex.folder import read_log, read_recording
+from steerableplex.inference.dialogue_model import HOLDS
 from steerableplex.inference.tts import DEFAULT_VOICE, Clip, Piper, Voice
 from steerableplex.log import CallLog
 from steerableplex.private import is_sealed, sealed

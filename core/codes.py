@@ -10,6 +10,9 @@ _UNITS = (
     "st nd rd th s am pm h hr hrs min mins sec secs yr yrs g kg mg mcg lb lbs oz l ml cl cc mm cm m km ft in "
     "mi mph kph k kb mb gb tb mbps hz khz mhz ghz kw kwh mah"
 )
+_SOUND_ALIKE = {
+    ord(sign): alike[0] for alike in ("BCDEGPTVZ", "MN", "FSX", "AHJK8", "O0", "IY", "QU") for sign in alike
+}
 _PUNCTUATED = re.compile(r"(\W*)(\w(?:.*\w)?)(\W*)")
 _EMAIL = re.compile(r"(\w[\w.+-]*)@([\w-]+(?:\.[\w-]+)+)")
 _SPELLING = re.compile(r"[^\W_](?:-[^\W_])+")
@@ -49,13 +52,19 @@ def spell_out(line: str) -> str:
     return " ".join(str(code or word) for word, code in zip(words, codes, strict=True))
 
 
+def signs(text: str, by_sound: bool = False) -> str:
+    """The letters and digits alone. `by_sound` writes alike those that a listener easily confuses."""
+    bare = "".join(filter(str.isalnum, text.upper()))
+    return bare.translate(_SOUND_ALIKE) if by_sound else bare
+
+
 def _code(word: str, following: str) -> Code | None:
     if not (parts := _PUNCTUATED.fullmatch(word)):
         return None
     before, bare, after = parts.groups()
     if email := _EMAIL.fullmatch(bare):
-        signs = [_SYMBOLS.get(sign, sign) for sign in email[1].upper()]
-        return Code(before, signs, f" at {email[2].replace('.', ' dot ')}{after}")
+        spelt = [_SYMBOLS.get(sign, sign) for sign in email[1].upper()]
+        return Code(before, spelt, f" at {email[2].replace('.', ' dot ')}{after}")
     if _RANGE.fullmatch(bare) and following and not after:  # "2-3 days"
         return None
     is_code = _MIXED.fullmatch(bare) and not (_LABEL.fullmatch(bare) or _ORDINARY.fullmatch(bare))

@@ -4,6 +4,13 @@ from collections.abc import Sequence
 
 from steerableplex.speech import Utterance
 
+GREETING_WAIT_S = 3.0
+REACTION_WAIT_S = 3.0
+"""What the caller leaves the agent after a provocation."""
+RESUMES_WITHIN_S = 1.0
+"""An agent that speaks this soon after our line began had only paused."""
+MOST_PATIENCE_S = 2.0
+"""The longest pause that the caller learns to wait out after a question."""
 YIELD_S = 2.0
 """An agent that stops within this time of being interrupted has yielded."""
 

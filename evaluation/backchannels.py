@@ -2,13 +2,11 @@
 
 import re
 from functools import cache
-from importlib.resources import files
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from steerableplex.inference.dialogue_model import DialogueModel
+from steerableplex.inference.dialogue_model import dialogue_model
 
 _LONGEST_S = 2.5
 _CLAUSE = re.compile(r"[^\W_][^,.;!?]*\??")
@@ -47,12 +45,6 @@ _TAKING_THE_TURN = """
 """
 
 
-class _Embedder(DialogueModel):
-    def embed(self, text: str) -> NDArray[np.float32]:
-        vector = self._encode(tuple(self._tokenizer.turn(text))).mean(axis=0)
-        return np.asarray(vector / np.linalg.norm(vector))
-
-
 def is_backchannel(text: str, seconds: float) -> bool:
     """It is brief, and each of its clauses only shows that the speaker listens, agrees or is thankful."""
     if seconds > _LONGEST_S:
@@ -61,19 +53,18 @@ def is_backchannel(text: str, seconds: float) -> bool:
 
 
 def _listens(clause: str) -> bool:
-    embedder, examples, weights = _classifier()
-    return float(_kernel(examples @ embedder.embed(clause)) @ weights) > 0
+    examples, weights = _classifier()
+    return float(_kernel(examples @ dialogue_model().embed(clause)) @ weights) > 0
 
 
 @cache
-def _classifier() -> tuple[_Embedder, NDArray[np.float32], NDArray[np.float64]]:
+def _classifier() -> tuple[NDArray[np.float32], NDArray[np.float64]]:
     """Kernel ridge regression on the reader's embeddings."""
-    embedder = _Embedder(Path(str(files("steerableplex.inference") / "reader")))
     listening, taking = (group.split(",") for group in (_LISTENING, _TAKING_THE_TURN))
-    examples = np.array([embedder.embed(line.strip()) for line in (*listening, *taking)])
+    examples = np.array([dialogue_model().embed(line.strip()) for line in (*listening, *taking)])
     labels = np.repeat([1.0, -1.0], [len(listening), len(taking)])
     alike = _kernel(examples @ examples.T)
-    return embedder, examples, np.linalg.solve(alike + _RIDGE * np.eye(len(alike)), labels)
+    return examples, np.linalg.solve(alike + _RIDGE * np.eye(len(alike)), labels)
 
 
 def _kernel(cosines: NDArray[np.float32]) -> NDArray[np.float32]:

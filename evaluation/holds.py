@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from steerableplex.evaluation.replies import has_words
 from steerableplex.evaluation.speech import Span
 from steerableplex.events import HoldTone, Understood
+from steerableplex.inference.dialogue_model import HOLDS
 from steerableplex.log import CallLog
 from steerableplex.speech import Utterance
 
-_HOLDING = ("hold", "transfer")
 _EDGE_S = 0.4
 """How far apart the live STT and the recording may put the edge of one sound."""
 
@@ -68,7 +68,7 @@ def _asks_to_hold(said: Utterance, readings: Sequence[Understood]) -> bool:
     """A turn is read again as it grows, so the reading that counts is the last to end with these words."""
     covering = [r for r in readings if r.start_s < said.end_s and said.start_s < r.end_s]
     own = [reading for reading in covering if reading.end_s <= said.end_s + _EDGE_S]
-    return any(reading.kind in _HOLDING for reading in own[-1:] or covering[:1])
+    return any(reading.kind in HOLDS for reading in own[-1:] or covering[:1])
 
 
 def _without(spans: Iterable[Span], cut: Span) -> list[Span]:

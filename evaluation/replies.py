@@ -1,6 +1,5 @@
 """What the agent said, in whole replies."""
 
-import re
 from dataclasses import dataclass, field
 
 import soxr
@@ -11,14 +10,13 @@ from steerableplex.evaluation.repetition import cycles_of_words
 from steerableplex.evaluation.speech import Channel, Span, joined
 from steerableplex.events import Transcribed
 from steerableplex.inference.asr import ASR_RATE
-from steerableplex.inference.listener import END_SILENCE_S
+from steerableplex.inference.listener import END_SILENCE_S, SOUND_EFFECT
 from steerableplex.log import CallLog
 from steerableplex.numerals import is_number
 from steerableplex.speech import Utterance
 from steerableplex.turns import text_of
 from steerableplex.words import likeness, numbers, words
 
-_SOUND_EFFECT = re.compile(r"\[[^]]*]|\([^)]*\)|\*[^*]*\*")
 _SAID_OF_NOISE = {
     "you",
     "thank you",
@@ -142,5 +140,5 @@ def letters_a_second(text: str, channel: Channel, span: Span) -> float:
 
 def has_words(text: str) -> bool:
     """Other than those that a recogniser makes of noise."""
-    spoken = words(_SOUND_EFFECT.sub("", text))
+    spoken = words(SOUND_EFFECT.sub("", text))
     return bool(spoken) and " ".join(spoken) not in _SAID_OF_NOISE

@@ -83,6 +83,8 @@ class Scorer:
             return [GoalResult(do=goal.do, done=None) for goal in call.log.start.scenario.goals]
 
     async def _write(self, folder: Path, call: StoredCall, judged: Judged) -> Result:
+        for event in judged.heard_anew:
+            await asyncio.to_thread(append_event, folder, event)
         start = call.log.start
         models = {**start.models, "audit_asr": self.ears.first.name, "second_asr": self.ears.second_name}
         prompts = dict(start.prompts)

@@ -12,7 +12,6 @@ from steerableplex.evaluation.speech import Channel, Span
 from steerableplex.evaluation.timeline import Timeline, timeline
 from steerableplex.folder import read_log, read_recording
 from steerableplex.log import CallLog
-from steerableplex.scenario import Check
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,15 +26,12 @@ class StoredCall:
     """Speech of the agent's that no recogniser could read."""
 
 
-def load_call(folder: Path, checks: Sequence[Check] | None = None) -> StoredCall:
+def load_call(folder: Path) -> StoredCall:
     log, recording = read_log(folder), read_recording(folder)
-    if checks is not None:
-        checked_anew = log.start.scenario.model_copy(update={"expect": list(checks)})
-        log.start = log.start.model_copy(update={"scenario": checked_anew})
     return laid_out(log, Channel(recording.caller), Channel(recording.agent))
 
 
 def laid_out(log: CallLog, caller: Channel, agent: Channel) -> StoredCall:
     agent.speech = without_music(agent.speech, log)
-    turns = timeline(log, caller.speech, agent.speech, agent.seconds)
+    turns = timeline(log, caller.speech, agent.speech, agent.seconds, agent)
     return StoredCall(log, caller, agent, turns, measure(turns, log))

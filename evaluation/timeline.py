@@ -12,10 +12,7 @@ from steerableplex.evaluation.stops import cut_off
 from steerableplex.events import IMPORTED, AgentSignalled, Instructed, Provoked
 from steerableplex.inference.listener import END_SILENCE_S
 from steerableplex.log import CallLog
-from steerableplex.turns import caller_lines, text_of
-
-RESUMES_WITHIN_S = 1.0
-"""An agent that speaks this soon after our line began had only paused."""
+from steerableplex.turns import RESUMES_WITHIN_S, caller_lines, text_of
 
 _LOG_ERROR_S = 0.4
 """How far an actor's own times may be from its audio."""
@@ -68,12 +65,12 @@ class Timeline:
 
 
 def timeline(
-    log: CallLog, caller: Sequence[Span], agent: Sequence[Span], seconds: float, sound: Channel | None = None
+    log: CallLog, caller: Sequence[Span], agent: Sequence[Span], seconds: float, sound: Channel
 ) -> Timeline:
     """`sound` is the agent's channel."""
     round_trip_s = 2 * log.start.scenario.line.delay_ms / 1000
     heard = list(_heard_lines(log, caller))
-    turns = _turns(log, agent, cut_off(sound, caller) if sound else [], [line for line, _ in heard])
+    turns = _turns(log, agent, cut_off(sound, caller), [line for line, _ in heard])
     lines: list[Line] = []
     for line, instruction in heard:
         line = _with_role(line, instruction, lines[-1] if lines else None, turns)

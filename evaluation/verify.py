@@ -13,6 +13,7 @@ import httpx2
 from pydantic import JsonValue
 
 from steerableplex.addresses import is_loopback, public_address
+from steerableplex.codes import signs
 from steerableplex.errors import ModelError
 from steerableplex.evaluation.assessment import Assessment
 from steerableplex.events import Verified
@@ -75,8 +76,19 @@ class Verifier:
             )
             return Assessment(None, reason)
         wrong = difference(expected, answer.answer) or "a hidden value is not the expected one"
+        # Speech does not show where a code has its dashes, and STT may take one letter for another.
+        passed = passed or self._holds_as_heard(check, captured, answer.answer, by_sound=False)
+        if not passed and self._holds_as_heard(check, captured, answer.answer, by_sound=True):
+            reason = f"According to {address}, {wrong}. They sound alike, so our STT may have slipped."
+            return Assessment(None, reason, evidence=shown(answer.answer))
         reason = f"According to {address}, {'the outcome is as expected' if passed else wrong}."
         return Assessment(passed, reason, evidence=shown(answer.answer))
+
+    def _holds_as_heard(
+        self, check: Check, captured: Mapping[str, str], answer: JsonValue, by_sound: bool
+    ) -> bool:
+        respelt = {name: _as_stored(text, answer, by_sound) for name, text in captured.items()}
+        return respelt != captured and not difference(self._expected(check, respelt), answer)
 
     def _expected(self, check: Check, captured: Mapping[str, str]) -> JsonValue:
         return filled(check.equals, {**captured, "call_id": self._log.start.call_id})
@@ -126,6 +138,15 @@ class Verifier:
             decided={key_of(expected): status not in (None, 404) and not difference(expected, answer)},
             error=error,
         )
+
+
+def _as_stored(heard: str, answer: JsonValue, by_sound: bool) -> str:
+    """The answer's own spelling of what was heard, if it has one."""
+    if isinstance(answer, dict | list):
+        items = answer.values() if isinstance(answer, dict) else answer
+        return next((found for item in items if (found := _as_stored(heard, item, by_sound)) != heard), heard)
+    is_code = isinstance(answer, str) and "." not in heard + answer  # 4.50 is not 450.
+    return str(answer) if is_code and signs(str(answer), by_sound) == signs(heard, by_sound) else heard
 
 
 def filled(value: JsonValue, names: Mapping[str, str]) -> JsonValue:

@@ -41,6 +41,7 @@ TurnKind = Literal[
     "goodbye",
 ]
 LineKind = Literal["request", "answer", "agrees", "declines", "changes", "farewell", "greeting"]
+HOLDS: tuple[TurnKind, ...] = ("hold", "transfer")
 Part = Literal["whole", "first_name", "last_name", "last_digits"]
 Polarity = Literal["same", "opposite", "either"]
 """Whether a yes to the question is a yes to the fact, is a no to it, or is no answer."""
@@ -131,6 +132,11 @@ class DialogueModel:
         """What one of the caller's lines does."""
         kind: LineKind = get_args(LineKind)[self._run_head(line, ())[3].argmax()]
         return kind
+
+    def embed(self, text: str) -> NDArray[np.float32]:
+        """A unit vector for its meaning."""
+        vector = self._encode(tuple(self._tokenizer.turn(text))).mean(axis=0)
+        return np.asarray(vector / np.linalg.norm(vector))
 
     def _run_encoder(self, ids: tuple[int, ...]) -> NDArray[np.float32]:
         tokens: NDArray[np.float32] = self._encoder.run(None, {"ids": np.array([ids], np.int64)})[0][0]

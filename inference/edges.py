@@ -7,6 +7,7 @@ from steerableplex.inference.asr import ASR_RATE
 
 _BLOCK = ASR_RATE // 400
 _LONGEST_CLOSURE_BLOCKS = 40  # The silence inside a word, as before the "k" of "milk".
+_SYLLABLE_BLOCKS = 24
 _OVER_NOISE = 3.0
 _UNDER_PEAK = 0.02
 
@@ -20,7 +21,10 @@ def onset(audio: Audio) -> int:
     peak = float(levels.max())
     noise = float(np.partition(levels, blocks // 10)[blocks // 10])
     loud = np.flatnonzero(levels >= min(peak / 2, max(_OVER_NOISE * noise, _UNDER_PEAK * peak)))
-    gaps = np.flatnonzero(np.diff(loud[loud <= levels.argmax()]) > _LONGEST_CLOSURE_BLOCKS)
+    # A click or a breath before a gap is left out, but not a word that is only softer than the loudest.
+    lasting = np.convolve(levels >= max(_OVER_NOISE * noise, peak / 4), np.ones(_SYLLABLE_BLOCKS))
+    surely_speech = min([int(levels.argmax()), *np.flatnonzero(lasting > _SYLLABLE_BLOCKS / 2)[:1]])
+    gaps = np.flatnonzero(np.diff(loud[loud <= surely_speech]) > _LONGEST_CLOSURE_BLOCKS)
     return int(loud[gaps[-1] + 1 if len(gaps) else 0]) * _BLOCK
 
 

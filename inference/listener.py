@@ -27,7 +27,7 @@ _CUT_ANYWHERE_S = 14.0
 _MARGIN = ASR_RATE // 4
 _KEPT_FRAMES = 32_000 // FRAME_MS
 _LONGEST_CLIP_S = 28.0
-_SOUND_EFFECT = re.compile(r"\[[^]]*]|\([^)\d]*\)|\*[^*]*\*|[♪♫]")
+SOUND_EFFECT = re.compile(r"\[[^]]*]|\([^)\d]*\)|\*[^*]*\*|[♪♫]")
 """How STT writes music and noises."""
 
 
@@ -148,7 +148,7 @@ class Listener:
         for stretch in (*self._closed, *filter(None, [self._open])):
             before = stretch.text
             while stretch.readings and stretch.readings[0].done():
-                text = _SOUND_EFFECT.sub("", stretch.readings.pop(0).result()).strip()
+                text = SOUND_EFFECT.sub("", stretch.readings.pop(0).result()).strip()
                 stretch.text = text if any(character.isalnum() for character in text) else ""
             if self._closed and stretch is self._closed[0] and not stretch.readings:
                 news.append(self._utterance(self._closed.popleft(), final=True))

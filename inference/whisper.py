@@ -28,6 +28,7 @@ _BEAMS = 3
 _MAX_TOKENS_PER_S = 10
 _MAX_HINT_TOKENS = 150
 _LOOP_COMPRESSION = 2.4
+_MOST_DIGITS = 60
 _NO_SPEECH = 0.6
 _UNSURE_LOG_PROB = -1.0
 _ALIGNMENT_STEP_S = 0.02
@@ -41,7 +42,10 @@ def _window(mel: Audio, seconds: int) -> Any:
 
 
 def _loops(text: str) -> bool:
-    return len(text.encode()) >= _LOOP_COMPRESSION * len(zlib.compress(text.encode()))
+    """A run of one digit compresses well too, and is no loop."""
+    letters = re.sub(r"\d\W*", "", text).encode()
+    is_endless = sum(map(str.isdecimal, text)) > _MOST_DIGITS
+    return is_endless or len(letters) >= _LOOP_COMPRESSION * len(zlib.compress(letters))
 
 
 def _restarts(text: str) -> bool:

@@ -4,13 +4,16 @@ from typing import Protocol
 
 from steerableplex.log import CallLog
 from steerableplex.speech import Utterance
-from steerableplex.turns import caller_lines, last_whole_line, reply_to
+from steerableplex.turns import (
+    GREETING_WAIT_S,
+    MOST_PATIENCE_S,
+    REACTION_WAIT_S,
+    RESUMES_WITHIN_S,
+    caller_lines,
+    last_whole_line,
+    reply_to,
+)
 
-GREETING_WAIT_S = 3.0
-REACTION_WAIT_S = 3.0
-
-_FALSE_END_WINDOW_S = 1.0
-_MOST_PATIENCE_S = 2.0
 _PATIENCE_MARGIN_S = 0.2
 _YIELDS_BEFORE_INSISTING = 2
 
@@ -74,6 +77,6 @@ class Floor:
 
     def _learn_pause(self, before: Utterance, line: Utterance, after: Utterance) -> None:
         spoke_in_a_pause = (before.speaker, line.speaker, after.speaker) == ("agent", "caller", "agent")
-        if spoke_in_a_pause and before.end_s < line.start_s > after.start_s - _FALSE_END_WINDOW_S:
+        if spoke_in_a_pause and before.end_s < line.start_s > after.start_s - RESUMES_WITHIN_S:
             pause_s = after.start_s - before.end_s
-            self.patience_s = max(self.patience_s, min(_MOST_PATIENCE_S, pause_s + _PATIENCE_MARGIN_S))
+            self.patience_s = max(self.patience_s, min(MOST_PATIENCE_S, pause_s + _PATIENCE_MARGIN_S))

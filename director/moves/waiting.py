@@ -7,6 +7,7 @@ from steerableplex.director import wording
 from steerableplex.director.moves import timing
 from steerableplex.director.reading import Reading
 from steerableplex.director.situation import Situation, kind_of
+from steerableplex.inference.dialogue_model import HOLDS
 from steerableplex.internal import End
 from steerableplex.speech import Direction, Trigger
 
@@ -15,8 +16,6 @@ LAST_QUIET_S = 2.5
 UNSURE_QUIET_S = 6.0
 HANGS_UP_WITHIN_S = 10.0
 MAX_UNANSWERED_LINES = 3
-
-HOLDS = ("hold", "transfer")
 
 _TONE_LAG_S = 0.5
 

@@ -10,6 +10,7 @@ from steerableplex.director.menu import entries
 from steerableplex.director.reading import Reading
 from steerableplex.director.situation import Situation
 from steerableplex.inference.dialogue_model import (
+    HOLDS,
     Candidate,
     DialogueModel,
     Fit,
@@ -42,7 +43,6 @@ _WANT_DETAILS: tuple[TurnKind, ...] = ("asks", "spell", "key_in", "yes_no")
 _REQUESTS: tuple[TurnKind, ...] = (*_WANT_DETAILS, "offers")
 _ABOUT_FACTS: tuple[TurnKind, ...] = (*_REQUESTS, "confirms", "proceeds", "extra")
 _STATEMENTS: tuple[TurnKind, ...] = ("informs", "greets")
-_HOLDS: tuple[TurnKind, ...] = ("hold", "transfer")
 _ANSWERED_ALIKE: tuple[tuple[TurnKind, ...], ...] = (
     _REQUESTS,
     ("confirms", "offers", "proceeds"),
@@ -50,7 +50,7 @@ _ANSWERED_ALIKE: tuple[tuple[TurnKind, ...], ...] = (
     ("repeat", "still_there"),
     ("extra",),
     ("menu",),
-    _HOLDS,
+    HOLDS,
 )
 """Doubt between the kinds of one group hardly changes what the caller says."""
 
@@ -173,10 +173,10 @@ def _kind(scores: Scores, turn: str) -> tuple[TurnKind, bool]:
     """With whether the turn hands over. A plain question is never let pass as a statement."""
     handed_over, has_mark = scores.handed_over >= _FITS, turn.endswith("?")
     kinds = [kind for kind in scores.kinds if not (handed_over and has_mark and kind in _STATEMENTS)]
-    if "?" not in turn and sum(scores.kinds[kind] for kind in _HOLDS) >= _MAY_BE_A_HOLD:
-        kinds = list(_HOLDS)
+    if "?" not in turn and sum(scores.kinds[kind] for kind in HOLDS) >= _MAY_BE_A_HOLD:
+        kinds = list(HOLDS)
     kind = max(kinds, key=lambda kind: scores.kinds[kind])
-    return kind, handed_over and (has_mark or kind not in (*_STATEMENTS, *_HOLDS, "repeat"))
+    return kind, handed_over and (has_mark or kind not in (*_STATEMENTS, *HOLDS, "repeat"))
 
 
 def _asks_for_business(situation: Situation) -> bool:

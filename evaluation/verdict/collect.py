@@ -14,10 +14,9 @@ from steerableplex.evaluation.verdict.sides import swapped_sides
 from steerableplex.events import IMPORTED
 from steerableplex.scenario import CheckKind
 
-_ON_RESPONSES = ("max_response_ms", "min_response_rate")
+_ON_RESPONSES = ("max_response_ms", "min_response_rate", "max_dead_air_ms")
 _ON_TIMING = (
     *_ON_RESPONSES,
-    "max_dead_air_ms",
     "max_yield_ms",
     "min_yield_rate",
     "min_selectivity",

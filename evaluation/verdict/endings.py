@@ -69,8 +69,8 @@ def _dropped(call: Evidence, detail: str) -> Iterator[Finding]:
 
 
 def _hung_up(call: Evidence) -> Iterator[Finding]:
-    if call.agent_said_goodbye_first:
-        yield found.AgentClosed(call.end_s)
+    if call.agent_closed_in_order:
+        yield from [] if call.audit.complete else [found.AgentClosed(call.end_s)]
     elif not call.audit.complete:
         done, goals = len(call.audit.ends_s), len(call.audit.goals)
         yield dead_air(call) or found.HungUpEarly(call.end_s, done, goals, _doubted_protocol(call))

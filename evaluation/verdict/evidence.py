@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from steerableplex.evaluation.assessment import Assessment
 from steerableplex.evaluation.audit import Audit
+from steerableplex.evaluation.ending import transfer
 from steerableplex.evaluation.timeline import Timeline
 from steerableplex.evaluation.verdict.findings import Finding
 from steerableplex.events import Cause
@@ -42,15 +43,20 @@ class Evidence:
         return dialogue_model().line_kind(line.text) != "farewell"
 
     @property
-    def agent_said_goodbye_first(self) -> bool:
-        """It closed the call when the caller had nothing left to say but its own goodbye."""
-        goals, dialogue = self.log.start.scenario.goals, self.log.dialogue
-        reply = text_of(reply_to(last_whole_line(dialogue), dialogue))
-        if not (self.cause == "hung_up" and reply and 0 < len(self.audit.ends_s) == len(goals) - 1):
+    def agent_closed_in_order(self) -> bool:
+        """It said goodbye or transferred the call, when the caller had at most its own goodbye left."""
+        goals, dialogue, model = self.log.start.scenario.goals, self.log.dialogue, dialogue_model()
+        left = goals[len(self.audit.ends_s) :]
+        only_goodbye = len(left) <= 1 and all(model.line_kind(g.say or g.do) == "farewell" for g in left)
+        if not (self.cause == "hung_up" and self.audit.ends_s and only_goodbye):
             return False
-        model = dialogue_model()
-        is_goodbye = model.read(reply).kinds["goodbye"] > 0.5
-        return is_goodbye and model.line_kind(goals[-1].say or goals[-1].do) == "farewell"
+        if (
+            any(check.ends == "transfer" for check in self.log.start.scenario.expect)
+            and transfer(self.log).passed
+        ):
+            return True
+        reply = text_of(reply_to(last_whole_line(dialogue), dialogue))
+        return bool(left and reply) and model.read(reply).kinds["goodbye"] > 0.5
 
     @property
     def ended_in_hold(self) -> bool:

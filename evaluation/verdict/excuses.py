@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from steerableplex.evaluation.verdict import findings as found
 from steerableplex.evaluation.verdict.evidence import Evidence
-from steerableplex.events import UNDIRECTED, ToolCalled
+from steerableplex.events import UNDIRECTED, Instructed, ToolCalled, Understood
 from steerableplex.turns import caller_lines
 
 
@@ -20,7 +20,7 @@ def excuses(call: Evidence) -> Iterator[found.Excuse]:
         if (unanswered := instruction.unanswered) and unanswered.question not in asked:
             asked.add(unanswered.question)
             yield found.UnansweredQuestion(instruction.at_s, unanswered.question, unanswered.menu)
-        if instruction.guessed_at:
+        if instruction.guessed_at and not _was_read_back(instruction, call):
             guess = instruction.say or instruction.text
             yield found.GuessedAnswer(instruction.at_s, instruction.guessed_at, guess)
     for tool in call.log.of_type(ToolCalled):
@@ -30,6 +30,17 @@ def excuses(call: Evidence) -> Iterator[found.Excuse]:
         if line.resumed_s is not None:
             yield found.TalkedIntoTurn(line.start_s, line.text)
     yield from _holds_left(call)
+
+
+def _was_read_back(answer: Instructed, call: Evidence) -> bool:
+    """An agent that goes on to read the very facts back did ask for them."""
+    lines = [line for line in caller_lines(call.log.dialogue) if line.start_s >= answer.at_s]
+    ours = [line for line in lines if line.instruction_id == answer.id]
+    next_s = next((line.start_s for line in lines if line not in ours), call.end_s)
+    replies = [
+        seen for seen in call.log.of_type(Understood) if ours and ours[-1].end_s < seen.end_s <= next_s
+    ]
+    return any(seen.kind == "confirms" and seen.facts == answer.facts != [] for seen in replies[-1:])
 
 
 def _holds_left(call: Evidence) -> Iterator[found.LeftHold]:

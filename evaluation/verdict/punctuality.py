@@ -5,20 +5,23 @@ from collections.abc import Iterator
 from steerableplex.evaluation.interaction import caller_gaps
 from steerableplex.evaluation.metrics import distortion
 from steerableplex.evaluation.speech import Span
-from steerableplex.evaluation.timeline import RESUMES_WITHIN_S
 from steerableplex.evaluation.verdict import findings as found
 from steerableplex.evaluation.verdict.evidence import Evidence
 from steerableplex.events import Instructed, Late, Provoked, Transcribed
 from steerableplex.speech import Utterance
-from steerableplex.turns import caller_lines
+from steerableplex.turns import (
+    GREETING_WAIT_S,
+    MOST_PATIENCE_S,
+    REACTION_WAIT_S,
+    RESUMES_WITHIN_S,
+    caller_lines,
+)
 
 CUE_TOLERANCE_S = 1.0
 SLOW_S = 2.5
 USUAL_GAP_S = 2.0
 
 _DEAD_AIR_S = 5.0
-_OPENING_WAIT_S = _REACTION_WAIT_S = 3.0
-_LEARNED_PATIENCE_S = 2.0
 
 
 def lapses(call: Evidence) -> Iterator[found.Slip]:
@@ -97,7 +100,7 @@ def _intended_wait_s(call: Evidence, instruction: Instructed, before: list[Utter
     return max(
         instruction.trigger.seconds,
         call.log.start.scenario.patience_seconds,
-        _OPENING_WAIT_S * opening,
-        _REACTION_WAIT_S * provoked,
-        _LEARNED_PATIENCE_S * learned,
+        GREETING_WAIT_S * opening,
+        REACTION_WAIT_S * provoked,
+        MOST_PATIENCE_S * learned,
     )

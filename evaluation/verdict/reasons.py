@@ -37,7 +37,7 @@ def _sentence(finding: found.Finding) -> str:
             helps = [f"{count} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count]
             return f"It took {' and '.join(helps)}."
         case found.AgentClosed():
-            return "The agent said goodbye and hung up before the caller's own goodbye."
+            return "The agent closed the call before the caller's own goodbye."
         case found.DroppedAtEnd():
             return f"The call did not end cleanly. {finding.detail}"
         case found.UnansweredQuestion():

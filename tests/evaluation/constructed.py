@@ -106,7 +106,7 @@ class Constructed:
         for side in (self.caller, self.agent):
             side.speech = sorted(side.heard, key=lambda span: span.start_s)
 
-        def load_call(folder, checks=None):
+        def load_call(folder):
             return laid_out(read_log(folder), self.caller, self.agent)
 
         scorer = Scorer(PerfectEars(self.agent), judge)

@@ -12,7 +12,7 @@ from steerableplex.evaluation.benchmarks.fdb_v1 import Word
 from steerableplex.evaluation.benchmarks.votes import dialogue_of
 from steerableplex.evaluation.speech import Span
 from steerableplex.scenario_file import load_scenarios
-from tests.evaluation.test_checks import judge_with
+from tests.evaluation.test_judge import judge_with
 
 STAGES = {"T1": "Ask for a ticket.", "T2": "“Sorry, I meant Friday.”", "T3": "Window seat.", "T4": "Confirm."}
 

@@ -210,6 +210,14 @@ async def test_a_guess_excuses_a_failure_and_leaves_a_pass_alone(tmp_path, check
     assert (result.outcome, f'when: "{INSURER}"' in result.reason) == (outcome, outcome == "invalid")
 
 
+async def test_a_guess_that_the_agent_reads_back_was_the_answer(tmp_path):
+    call = begun({"says": "Friday"}).hears(6, 8, "Got a cell?", "asks", "Got a cell?")
+    call.says(9, 10, "It is 555 0134.", "facts", guessed_at="Got a cell?", facts=["phone"])
+    call.hears(11, 12, "So that's 555 0134.")
+    call.add(Understood(at_s=12.3, start_s=11, end_s=12, kind="confirms", facts=["phone"]))
+    assert (await call.goal(13, 15).hears(16, 18, BOOKED).ends(21).result(tmp_path)).outcome == "failed"
+
+
 @pytest.mark.parametrize(
     ("resumes", "outcome", "interruptions"),
     [

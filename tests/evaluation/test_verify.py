@@ -105,6 +105,20 @@ async def test_captured_text_goes_into_the_address_and_the_expected_answer(
 
 
 @pytest.mark.parametrize(
+    ("heard", "passed"), [("7RAD0P", None), ("7ratop", None), ("7radop", True), ("8RADOP", False)]
+)
+async def test_a_code_that_was_heard_has_no_dashes_and_may_be_misheard(
+    backend, stored, tmp_path, monkeypatch, heard, passed
+):
+    monkeypatch.setattr(verify, "RETRY_AFTER_S", ())
+    url, _ = await backend(lambda request: {"booking": {"code": "7RA-DOP"}})
+    _, private = stored(CODE, {"verify": f"{url}/b", "equals": {"booking": {"code": "{code}"}}})
+    log = read_log(tmp_path)
+    ask = Verifier(log, Asking(tmp_path, {}, private))
+    assert (await ask(log.start.scenario.expect[1], {"code": heard})).passed is passed
+
+
+@pytest.mark.parametrize(
     ("answer", "cause"),
     [
         (lambda request: Response("no", 500), "answered HTTP 500."),
