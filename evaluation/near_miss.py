@@ -4,25 +4,38 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import lru_cache
 from itertools import accumulate
+from typing import Literal, NamedTuple, get_args
 
 from rapidfuzz import fuzz
-from rapidfuzz.distance import DamerauLevenshtein
+from rapidfuzz.distance import DamerauLevenshtein, LCSseq
 
-from steerableplex.evaluation.normalising import currency_word
+from steerableplex.evaluation.denial import NEGATORS
+from steerableplex.evaluation.phonetics import distance, phonemes
 from steerableplex.evaluation.phrase_match import same
 from steerableplex.evaluation.terms import CODE_DIGITS, Term, terms
-from steerableplex.inference.tts import sounds_of
-from steerableplex.values import Time
 
+NEAR = 0.7
+
+Difference = Literal[
+    "homophone",  # "Jon" for "John".
+    "slip",  # A sound or two of ordinary words: "that bin is invalid".
+    "miscount",  # Of a digit that comes several times in a row, or of where one number ends.
+    "like_words",  # Words that sound alike and may mean otherwise, or are left out: "without milk".
+    "like_name",
+    "digits_lost",
+    "words",
+    "confusable_value",  # "Fifty" for "fifteen", or "can" for "can't".
+    "value",  # Another number, or a negation more or less.
+]
+"""From the least to the greatest."""
+
+_ORDER = get_args(Difference)
+_ALL_BUT_A_SOUND = 0.87
+_SENTENCE_TERMS = 3
 _DISTINCTIVE_SOUNDS = 6
+_LIKE_SOUNDS, _LIKE_SHARE, _SLIP_SOUNDS = 1.5, 0.3, 2.5
 _NEGATIONS = {"no", "not", "never"}
-_EASILY_CONFUSED = (
-    "aeiouæɐɑɒɔəɚɛɜɪʊʌᵻj",  # noqa: RUF001
-    *("pb", "tdɾʔ", "kɡ", "ptk", "bdɡ", "bv", "fv", "fθs", "θðd", "vð", "sz", "ʃʒs", "mnŋ", "lɹw"),  # noqa: RUF001
-)
-"""Phonemes in eSpeak's letters: the vowels, and consonants that differ in one feature."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,31 +44,23 @@ class NearMiss:
     end: int
     """In the transcript's characters."""
     likeness: float
-    """Of the whole by sound, from 0 to 1."""
+    """By sound, from 0 to 1."""
+    difference: Difference
+    """The greatest, if they differ in several places."""
     rivals: tuple[str, ...]
-    """For each place where they differ, the words that stand there. Empty if something is left out."""
-    changed_sounds: float
-    """How many phonemes differ where most do. One that is easily confused counts half."""
-    changed_share: float
-    """The same, as a share of those words, by their sound or their spelling."""
-    other_meaning: bool
-    """A number or a negation differs, however little that changes the sound."""
-    omits: bool
-    """Words of the phrase have next to nothing in their place. STT sometimes skips a word."""
-    is_distinctive: bool
-    """The phrase is a name or is long enough not to turn up by chance, as "4" does in "for you"."""
+    """For each such place, the words that stand there."""
 
-    @property
-    def is_homophone(self) -> bool:
-        """As "Jon" is of "John"."""
-        return self.is_distinctive and not self.changed_sounds and not self.other_meaning
+
+class _Change(NamedTuple):
+    wanted: Sequence[Term]
+    heard: Sequence[Term]
+    at_start: bool
+    at_end: bool
 
 
 def nearest(transcript: str, phrase: str) -> NearMiss | None:
     """The closest among the stretches about as long as the phrase."""
-    misses = [
-        _nearest(transcript, terms(transcript, values), terms(phrase, values)) for values in (False, True)
-    ]
+    misses = (_nearest(transcript, terms(transcript, each), terms(phrase, each)) for each in (False, True))
     return max(filter(None, misses), key=lambda miss: miss.likeness, default=None)
 
 
@@ -63,31 +68,26 @@ def _nearest(transcript: str, heard: Sequence[Term], wanted: Sequence[Term]) -> 
     if not heard or not wanted:
         return None
     # Terms that are the same sound the same, however they are written.
-    sounds = [_sounds(next((ours for ours in wanted if same(ours, term)), term)) for term in heard]
-    target, edges, run = _run(wanted), [0, *accumulate(map(len, sounds))], "".join(sounds)
+    sounds = [phonemes([next((ours for ours in wanted if same(ours, term)), term)]) for term in heard]
+    target, edges, run = phonemes(wanted), [0, *accumulate(map(len, sounds))], "".join(sounds)
     likeness, _, start, end = max(
         (fuzz.ratio(target, run[edges[start] : edges[end]]) / 100, end - start, start, end)
         for start, end in _stretches(heard, len(wanted))
     )
     # The stretch may have left out the very word that stands for the phrase's first or last.
+    for change in [change for change in _changes(wanted, heard[start:end]) if not change.heard]:
+        start -= change.at_start and start > 0 and not heard[start].after_pause
+        end += change.at_end and end < len(heard) and not heard[end].after_pause
     changes = list(_changes(wanted, heard[start:end]))
-    if changes and changes[0][2] == "start" and not changes[0][1] and start:
-        start -= not heard[start].after_pause
-    if changes and changes[-1][2] == "end" and not changes[-1][1] and end < len(heard):
-        end += not heard[end].after_pause
-    changes = list(_changes(wanted, heard[start:end]))
-    costs = [_cost(ours, theirs) for ours, theirs, _ in changes]
-    return NearMiss(
-        heard[start].start,
-        heard[end - 1].end,
-        likeness,
-        tuple(transcript[theirs[0].start : theirs[-1].end] if theirs else "" for _, theirs, _ in changes),
-        max((cost for cost, _ in costs), default=0.0),
-        max((share for _, share in costs), default=0.0),
-        any(_means_otherwise(ours, theirs) for ours, theirs, _ in changes),
-        any(2 * len(_run(theirs)) < len(_run(ours)) for ours, theirs, _ in changes),
-        len(target) >= _DISTINCTIVE_SOUNDS or heard[start].capital,
-    )
+    rest_agrees = likeness >= _ALL_BUT_A_SOUND and len(wanted) >= _SENTENCE_TERMS
+    differences = [_of_values(change) or _of_words(change, rest_agrees) for change in changes]
+    difference = max(differences, key=_ORDER.index, default="miscount")
+    # A short phrase sounds like many a word by chance, as "4" does in "for you".
+    is_distinctive = len(target) >= _DISTINCTIVE_SOUNDS or heard[start].capital
+    if not is_distinctive or likeness < NEAR:
+        difference = max(difference, "words", key=_ORDER.index) if difference != "miscount" else difference
+    rivals = (transcript[c.heard[0].start : c.heard[-1].end] if c.heard else "" for c in changes)
+    return NearMiss(heard[start].start, heard[end - 1].end, likeness, difference, tuple(rivals))
 
 
 def _stretches(heard: Sequence[Term], wanted: int) -> Iterator[tuple[int, int]]:
@@ -99,81 +99,51 @@ def _stretches(heard: Sequence[Term], wanted: int) -> Iterator[tuple[int, int]]:
             yield start, end + heard[end - 1].negated * (end < len(heard))
 
 
-def _changes(
-    wanted: Sequence[Term], heard: Sequence[Term]
-) -> Iterator[tuple[Sequence[Term], Sequence[Term], str]]:
+def _changes(wanted: Sequence[Term], heard: Sequence[Term]) -> Iterator[_Change]:
     ours = [term.text for term in wanted]
     theirs = [next((each.text for each in wanted if same(each, term)), f"{term.text} ") for term in heard]
-    for change, start, end, other_start, other_end in SequenceMatcher(
-        None, ours, theirs, False
-    ).get_opcodes():
-        if change != "equal":
-            place = "start" if start == 0 else "end" if end == len(wanted) else "middle"
-            yield wanted[start:end], heard[other_start:other_end], place
+    for edit, start, end, other_start, other_end in SequenceMatcher(None, ours, theirs, False).get_opcodes():
+        if edit != "equal":
+            yield _Change(wanted[start:end], heard[other_start:other_end], start == 0, end == len(wanted))
 
 
-def _means_otherwise(wanted: Sequence[Term], heard: Sequence[Term]) -> bool:
-    if not _cost(wanted, heard)[0]:
-        return False
-    if sum(term.text in _NEGATIONS for term in wanted) != sum(term.text in _NEGATIONS for term in heard):
-        return True
-    ours, theirs = ([term for term in side if term.kind != "word"] for side in (wanted, heard))
+def _of_values(change: _Change) -> Difference | None:
+    sides = change.wanted, change.heard
+    if not (apart := distance(*map(phonemes, sides))):
+        return "homophone"
+    other_value: Difference = "confusable_value" if apart <= _SLIP_SOUNDS else "value"
+    if len({sum(term.text in _NEGATIONS for term in side) for side in sides}) > 1:
+        return other_value
+    ours, theirs = ([term for term in side if term.kind != "word"] for side in sides)
     if not ours or not theirs:
-        return False
+        return None
     one, other = (re.sub(r"\D", "", "".join(term.text for term in side)) for side in (ours, theirs))
     if one == other:  # "Four fifty" may be written 450, but a.m. is not p.m.
-        return any(a.value and b.value and a.value != b.value for a, b in zip(ours, theirs, strict=False))
-    # STT loses count of a digit that comes several times in a row.
-    return len(one) < CODE_DIGITS - 1 or re.sub(r"(.)\1+", r"\1\1", one) != re.sub(r"(.)\1+", r"\1\1", other)
+        clash = any(a.value and b.value and a.value != b.value for a, b in zip(ours, theirs, strict=False))
+        return other_value if clash else "like_words"
+    is_code = len(one) >= CODE_DIGITS - 1 and bool(ours[0].groups)
+    same_runs = re.sub(r"(.)\1+", r"\1\1", one) == re.sub(r"(.)\1+", r"\1\1", other)
+    if (is_code and same_runs) or (len(one) > 2 and len(other) > len(one) + 1 and one in other):
+        return "miscount"
+    return "digits_lost" if is_code and LCSseq.similarity(one, other) == len(other) else other_value
 
 
-def _cost(wanted: Sequence[Term], heard: Sequence[Term]) -> tuple[float, float]:
-    ours, theirs = _run(wanted), _run(heard)
-    row = [_gap(theirs[:at]) for at in range(len(theirs) + 1)]
-    for sound in ours:
-        above, row = row, [row[0] + _gap(sound)]
-        for at, other in enumerate(theirs):
-            row.append(
-                min(above[at] + _swap(sound, other), above[at + 1] + _gap(sound), row[at] + _gap(other))
-            )
-    share = row[-1] / max(1, len(ours), len(theirs))
-    # eSpeak guesses at a rare spelling of a name.
-    spellings = ("".join(term.text for term in side) for side in (wanted, heard))
-    is_words = all(term.kind == "word" for term in (*wanted, *heard))
-    return row[-1], min(share, DamerauLevenshtein.normalized_distance(*spellings)) if is_words else share
-
-
-def _gap(sounds: str) -> float:
-    return sum(0.5 if sound in _EASILY_CONFUSED[0] + "h" else 1.0 for sound in sounds)
-
-
-@lru_cache(4096)
-def _swap(one: str, other: str) -> float:
-    return (
-        0.0
-        if one == other
-        else 0.5
-        if any(one in alike and other in alike for alike in _EASILY_CONFUSED)
-        else 1.0
-    )
-
-
-def _run(words: Sequence[Term]) -> str:
-    return "".join(map(_sounds, words))
-
-
-def _sounds(term: Term) -> str:
-    is_code = term.groups and (len(term.text) >= CODE_DIGITS - 1 or term.text[0] == "0")
-    words = list(term.text) if is_code else term.text.replace(":00", "").replace(":", " ").split()
-    if term.kind == "ordinal":
-        words = [f"{term.text}th"]
-    elif isinstance(term.value, str):
-        words.insert(1, currency_word(term.value))
-    elif isinstance(term.value, Time) and term.value.pm is not None:
-        words.append("P.M." if term.value.pm else "A.M.")
-    return "".join(map(_phonemes, words))
-
-
-@lru_cache(8192)
-def _phonemes(word: str) -> str:
-    return "".join(sounds_of(word[:100]))
+def _of_words(change: _Change, rest_agrees: bool) -> Difference:
+    """`rest_agrees` if the words around it show that the phrase was meant. "Confirm" alone is no slip."""
+    ours, theirs = phonemes(change.wanted), phonemes(change.heard)
+    apart = distance(ours, theirs)
+    is_small = apart <= (1 if any(term.kind != "word" for term in change.wanted) else _SLIP_SOUNDS)
+    is_slip = (is_small and rest_agrees) or all(term.is_article for term in (*change.wanted, *change.heard))
+    if 2 * len(theirs) < len(ours):  # STT sometimes skips a word.
+        return "slip" if is_slip else "like_words"
+    wanted, heard = ("".join(term.text for term in side) for side in (change.wanted, change.heard))
+    # eSpeak guesses at a rare spelling of a name, and STT may join it to the next word.
+    share = min(apart / max(len(ours), len(theirs)), DamerauLevenshtein.normalized_distance(wanted, heard))
+    runs_on = change.at_end and heard.startswith(wanted[:-1] or wanted)
+    is_alike = apart <= _LIKE_SOUNDS or share <= _LIKE_SHARE or runs_on
+    # The phrase's first word has a capital anyway, so there the transcript must show the name.
+    if any(term.capital for term in (*change.wanted, *(change.heard if change.at_start else ()))):
+        return "like_name" if is_alike else "words"
+    if is_slip and not NEGATORS & {term.text for term in (*change.wanted, *change.heard)}:
+        return "slip"
+    return "like_words" if is_alike else "words"

@@ -4,21 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from steerableplex.evaluation.denial import NEGATORS
 from steerableplex.evaluation.hearing import Hearing, Passage
-from steerableplex.evaluation.near_miss import NearMiss, nearest
+from steerableplex.evaluation.near_miss import NEAR, Difference, NearMiss, nearest
 from steerableplex.evaluation.phrase_match import Match, find
 from steerableplex.evaluation.replies import Reply
+from steerableplex.inference.dialogue_model import dialogue_model
 
 RELATED = 0.5
 """Words that are less like the phrase than this are not what STT made of it."""
 
-_NEAR = 0.7
-_ALL_BUT_ONE_SOUND = 0.88
-_SLIP_SOUNDS = 1.5
-_SLIP_SHARE = 0.3
 _SLIGHT_LETTERS = 3
-_TELLING_DIGITS = 3
+_OTHER_VALUE: tuple[Difference, ...] = ("value", "confusable_value")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +41,7 @@ class Search:
     def of(cls, phrase: str, reply: Reply, text: str) -> Self:
         matches = find(text, phrase)
         miss = None if matches else nearest(text, phrase)
-        if miss and miss.is_homophone:
+        if miss and miss.difference == "homophone":
             matches = find(text, text[miss.start : miss.end])
         return cls(phrase, reply, text, matches, None if matches else miss)
 
@@ -63,44 +59,23 @@ class Search:
         return self.passages[0].words if self.passages else ""
 
     @property
-    def is_close(self) -> bool:
-        """Whether a miss sounds so like the phrase that even a good listener might mix them up."""
-        miss = self.miss
-        if not miss or miss.likeness < _NEAR or not miss.is_distinctive:
-            return False
-        return miss.omits or miss.changed_sounds <= _SLIP_SOUNDS or miss.changed_share <= _SLIP_SHARE
+    def difference(self) -> Difference | None:
+        return self.miss.difference if self.miss else None
 
     @property
-    def is_plain_slip(self) -> bool:
-        """One sound of an ordinary word differs, as in "that bin is invalid", and no meaning hangs on it."""
-        miss = self.miss
-        if not miss or miss.omits or miss.changed_sounds > 1 or miss.likeness < _ALL_BUT_ONE_SOUND:
-            return False
-        rivals = " ".join(miss.rivals)
-        return rivals.islower() and not NEGATORS & set(rivals.split())
-
-    @property
-    def contradicts(self) -> bool:
-        return bool(self.miss and self.miss.other_meaning)
+    def names_another(self) -> bool:
+        """It has a real name that sounds like the phrase's, where a garbled one would be no known word."""
+        rivals = " ".join(self.miss.rivals if self.miss else []).split()
+        return self.difference == "like_name" and any(map(dialogue_model().knows, rivals))
 
     def is_backed_by(self, other: "Search") -> bool:
         """Whether the other transcript has the same words in the phrase's place."""
         if not self.miss or other.matches:
             return False
         rivals = self.miss.rivals
-        telling = all(len(rival) > _SLIGHT_LETTERS or _digits(rival) for rival in rivals)
-        parts = rivals if rivals and telling and self.likeness >= _NEAR else [self.words]
+        telling = all(len(rival) > _SLIGHT_LETTERS or any(map(str.isdecimal, rival)) for rival in rivals)
+        parts = rivals if rivals and telling and self.likeness >= NEAR else [self.words]
         return all(Search.of(part, other.reply, other.text).matches for part in parts)
-
-    def shares_a_name_with(self, other: "Search") -> bool:
-        ours, theirs = (" ".join(each.miss.rivals if each.miss else []).split() for each in (self, other))
-        return any(word.istitle() and word.isalpha() for word in {*ours} & {*theirs})
-
-    @property
-    def has_the_digits(self) -> bool:
-        """STT may run two numbers into one."""
-        wanted = _digits(self.phrase)
-        return len(wanted) >= _TELLING_DIGITS and wanted in _digits(self.words)
 
     def sighting(self) -> Sighting:
         if not self.matches:
@@ -120,29 +95,23 @@ async def look(first: Search, hearing: Hearing) -> Sighting:
     phrase, reply = first.phrase, first.reply
     second = Search.of(phrase, reply, await hearing.again(reply))
     best, other = (second, first) if second.likeness >= first.likeness else (first, second)
-    has_rival = first.contradicts and first.is_close and len(_digits(first.words)) == len(_digits(phrase))
-    if second.matches and not has_rival:
+    if second.matches and first.difference != "confusable_value":
         return second.sighting()
     agreed = best.is_backed_by(other)
-    if best.likeness < RELATED or (agreed and (best.contradicts or not best.is_close)):
+    if best.likeness < RELATED or (agreed and best.difference in (*_OTHER_VALUE, "words")):
         return best.sighting()
     unclear = Sighting(phrase, "unclear", [*first.passages[:1], *second.passages[:1]])
-    # Primed with the weaker model's number, the stronger one is right if it holds to its own.
+    # Primed with the weaker model's value, the stronger one is right if it holds to its own.
     primed = await hearing.primed(best.passages[0], first.words if second.matches else phrase)
     if primed is None:
-        return unclear if best.likeness >= _NEAR else best.sighting()
+        return unclear if best.likeness >= NEAR else best.sighting()
     third = Search.of(phrase, reply, primed)
-    if not third.matches:
-        is_possible = best.matches or (
-            not agreed and any(each.has_the_digits for each in (first, second, third))
-        )
-        return unclear if is_possible else best.sighting()
     if best.matches:
+        return best.sighting() if third.matches else unclear
+    if third.matches:
+        has_rival = best.difference != "slip" if agreed else best.names_another
+        return unclear if has_rival else Sighting(phrase, third.sighting().state, best.passages)
+    if third.difference in _OTHER_VALUE:
         return best.sighting()
-    if (agreed and not best.is_plain_slip) or (best.shares_a_name_with(other) and best.is_close):
-        return unclear
-    return Sighting(phrase, third.sighting().state, best.passages)
-
-
-def _digits(text: str) -> str:
-    return "".join(filter(str.isdecimal, text))
+    lost_count = not agreed and {"digits_lost", "miscount"} & {second.difference, third.difference}
+    return unclear if best.difference in ("slip", "miscount") or lost_count else best.sighting()
