@@ -6,6 +6,7 @@ The director builds its lines from these sentences, and the actor rehearses them
 import re
 
 from steerableplex.scenario import Scenario
+from steerableplex.values import Date, Time, values
 
 YES = "Yes, that's right."
 NO = "No, I'm afraid not."
@@ -69,8 +70,8 @@ def fact(key: str, value: str) -> str:
     return f"{'The' if name[:2] == ['number', 'of'] else 'My'} {' '.join(name)} is {value}."
 
 
-def chosen(values: list[str]) -> str:
-    return f"I'll take {', '.join(value.rstrip('.') for value in values)}, please."
+def chosen(options: list[str]) -> str:
+    return f"I'll take {', '.join(value.rstrip('.') for value in options)}, please."
 
 
 def provided(values: list[str]) -> str:
@@ -98,6 +99,11 @@ def usual_questions(scenario: Scenario) -> str:
     return f"Hello, how can I help you? Sure. Who is calling? What is your {wanted or 'name'}?"
 
 
+def _is_a_slot(value: str) -> bool:
+    """A day or a time, which an agent is likely to offer among others."""
+    return any(isinstance(part, Time) or (isinstance(part, Date) and not part.year) for part in values(value))
+
+
 def lines_of(scenario: Scenario) -> list[str]:
     """What the caller is likely to say. Any line that it speaks is one or more of these, or is rare."""
     facts = {key: value for key, value in scenario.facts.items() if not is_yes_or_no(value)}
@@ -108,6 +114,7 @@ def lines_of(scenario: Scenario) -> list[str]:
         *(goal.say for goal in scenario.goals if goal.say),
         *(reply.say for reply in scenario.replies),
         *(fact(key, value) for key, value in facts.items()),
+        *(chosen([value]) for value in facts.values() if _is_a_slot(value)),
         *(spelled(word) for name in names for word in name.split()[-1:]),
         *_STOCK,
     ]

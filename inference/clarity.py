@@ -1,5 +1,6 @@
 """Whether what an STT heard of our caller is what the caller meant to say."""
 
+import calendar
 import re
 from collections import Counter
 
@@ -24,6 +25,7 @@ _SLIGHT = {
     *("the", "and", "that", "this", "would", "could", "can", "will"),
     *("please", "just", "have", "are", "for", "with"),
 }
+_WEEKDAYS = {day.lower() for day in calendar.day_name}
 _SYMBOL = re.compile(r"\b(dot|dash|underscore|plus|slash)\b")
 _SPELLED = re.compile(r"(?<![\w'\u2019])[^\W\d_](?:[-., ]+[^\W\d_](?![\w'\u2019]))+")
 
@@ -43,7 +45,7 @@ def fidelity(heard: str, written: str, spoken: str = "") -> float:
 
 
 def lost_words(heard: str, written: str) -> list[str]:
-    """Codes, numbers and negations must be heard exactly. Names and other words need only sound right."""
+    """Codes, numbers, weekdays and negations must be heard exactly. Other words need only sound right."""
     typed = with_month_names(written).split()
     codes = codes_in(typed)
     # The comma keeps apart the numbers on either side of a code.
@@ -78,6 +80,8 @@ def _signs(text: str) -> str:
 def _has_word(heard: str, word: str) -> bool:
     if is_number(word):
         return _has_number(heard, word)
+    if word in _WEEKDAYS:  # "First day" sounds like Thursday, and no agent takes it for that.
+        return word in " ".join(words(heard))
     if (
         len(word) <= 2
         or word in _SLIGHT

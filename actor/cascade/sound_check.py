@@ -18,7 +18,7 @@ from steerableplex.inference.clarity import lost_words
 from steerableplex.inference.pronounce import pronounce
 from steerableplex.inference.tts import Voice
 
-_REVISION = 1
+_REVISION = 2
 """Raise it when a take is judged or stored in another way."""
 _PACES = (1.0, 0.88, 1.1, 0.78)
 """Shares of the scenario's pace. Another pace gives another take, and unlike noise it can be repeated."""

@@ -74,6 +74,7 @@ def test_a_name_need_only_sound_right_and_letters_may_be_joined_up(written, hear
         ("Two, please.", "Too, please.", []),
         ("I need 16 cups.", "I need 60 cups.", ["16"]),
         ("Tea with no sugar.", "Tea with sugar.", ["no"]),
+        ("Thursday, please.", "First day, please.", ["thursday"]),
         ("I can come.", "I can't come.", ["not"]),
         ("Tea with oat milk.", "Tea without milk.", ["oat", "without"]),
         ("I'm Jon Smyth.", "I'm John Smith.", []),
