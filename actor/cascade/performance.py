@@ -11,6 +11,7 @@ from steerableplex.errors import WordingError
 from steerableplex.inference.tts import Clip
 from steerableplex.scenario import Scenario
 from steerableplex.speech import Instruction, Utterance
+from steerableplex.turns import caller_lines
 from steerableplex.work import Work
 
 
@@ -51,4 +52,6 @@ class CascadePerformance:
             if not self._wording:
                 raise WordingError('No wording model is loaded. Give the exact words in "say".')
             line = await self._wording.word(instruction.text, self._scenario, dialogue)
-        return await self._script.speak(line, self._work.real_time)
+        # The same audio would be misheard in the same way.
+        said = [each.text for each in caller_lines(dialogue) if not each.cut_off]
+        return await self._script.speak(line, self._work.real_time, slowly=said[-2:] == [line, line])

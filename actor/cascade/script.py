@@ -1,6 +1,7 @@
 """A scenario's lines in one voice: rehearsed before a call, and put together during it."""
 
 from collections.abc import AsyncIterator, Collection
+from dataclasses import replace
 
 from steerableplex.actor.cascade.sound_check import Line
 from steerableplex.actor.cascade.takes import Takes
@@ -10,6 +11,7 @@ from steerableplex.inference.tts import Clip, Voice, ends_sentence, joined
 from steerableplex.phrasing import lines_of
 from steerableplex.scenario import Scenario
 
+_SLOWLY = 0.85
 _STOCK = frozenset(lines_of(Scenario(name="stock", goals=[])))
 
 
@@ -29,12 +31,13 @@ class Script:
             if take.lost and text not in _STOCK:
                 yield UnclearLine(self._scenario.name, text, take.heard)
 
-    async def speak(self, text: str, real_time: bool) -> Clip:
+    async def speak(self, text: str, real_time: bool, slowly: bool = False) -> Clip:
         """A real-time call cannot wait for a rehearsal. One in lockstep can, and must repeat exactly."""
         known = self._takes.soonest if real_time else self._takes.rehearsed
         clips = []
         for part in split(text, self._texts):
-            take = await (known if part in self._texts else self._takes.first)(self._line(part))
+            line = replace(self._line(part), pace=self._scenario.pace * (_SLOWLY if slowly else 1))
+            take = await (known if part in self._texts else self._takes.first)(line)
             clips.append(take.clip)
         return joined(clips, self._scenario.pace)
 

@@ -14,6 +14,7 @@ _UNSURE = re.compile(r"\b(not sure|not know|no idea|still (t?here|on))\b")
 _YES = re.compile(r"^(\w+ )?(yes|yeah|yep|yup|sure|correct|(that is )?right|i have(?! not)|i am$)\b")
 _NO = re.compile(r"^(no|know|now$|nope|nah|never)\b|\b(wrong|incorrect|no thanks?|not (correct|right))\b")
 _TIME = re.compile(r"(1[0-2]|[1-9])(?:[:-]?([0-5][05]))?")
+_ORDINAL = re.compile(r"\b(first|third|\d+(st|nd|rd|th))\b", re.IGNORECASE)
 _NAME = re.compile(r"\b(?i:name is|name's|this is|it's|i'm) ([A-Z][\w'-]+(?: [A-Z][\w'-]+)*)")
 _AS_IN = re.compile(r"(?:\b\w+\W+)?\b(?:as in|as an|is in|as and|isn't|asin)\W+(\w)[\w-]*", re.IGNORECASE)
 _ZED = re.compile(r"(?<=\b[A-Z])\W+(?i:zed|zee|said)\b")
@@ -66,7 +67,7 @@ def day(text: str) -> str | None:
 
 def time(text: str) -> str | None:
     """As it is said: "10" or "2:30"."""
-    found = next(filter(None, map(_TIME.fullmatch, words(text))), None)
+    found = next(filter(None, map(_TIME.fullmatch, words(_ORDINAL.sub("", text)))), None)
     return found and ":".join(part for part in found.groups() if part and part != "00")
 
 

@@ -18,7 +18,7 @@ from steerableplex.errors import WordingError
 from steerableplex.inference.tts import Clip
 from steerableplex.scenario import Scenario
 from steerableplex.server.switchboard import Switchboard
-from steerableplex.speech import Instruction, Sampling
+from steerableplex.speech import Instruction, Sampling, Utterance
 from steerableplex.work import Work
 
 ORDER = "Tea with no sugar."
@@ -60,11 +60,11 @@ class Models:
         return CascadeActor(lambda name: self, None, SoundCheck(self, self.telephone, DiskCache(folder)))
 
 
-async def say(actor, line, real_time=False):
+async def say(actor, line, real_time=False, dialogue=()):
     """The audio of the line in a new call, without the filling of its last frame, and its final text."""
     work, instruction = Work(real_time), Instruction(id=1, text=line, say=line)
     performance = await actor.join(SCENARIO, 0, Sampling(), work)
-    performance.prepare(instruction, [])
+    performance.prepare(instruction, dialogue)
     await work.settle()
     performance.perform(instruction, barge_in=False)
     outputs = []
@@ -84,6 +84,12 @@ async def test_an_unclear_take_is_replaced_and_the_next_process_reuses_it(tmp_pa
     second = Models()
     np.testing.assert_array_equal((await say(second.actor(tmp_path), ORDER))[0], audio)
     assert (second.readings, second.spoken.count(ORDER)) == (0, 0)
+
+
+async def test_a_line_comes_more_slowly_the_third_time(tmp_path):
+    actor, said = Models().actor(tmp_path), Utterance(speaker="caller", text=ORDER, start_s=0, end_s=1)
+    first, second, third = [len((await say(actor, ORDER, dialogue=[said] * times))[0]) for times in range(3)]
+    assert first == second < third
 
 
 async def test_a_line_that_stays_unclear_is_named_once_a_run_and_still_said(tmp_path):
