@@ -23,7 +23,7 @@ STILL_THERE = "Are you still there?"
 STILL_HERE = "Yes, I am still here."
 WILL_HOLD = "Yes, I can wait."
 NEVER_MIND = "Okay, never mind that."
-HELLO = "Hello there."
+HELLO = "Hi there."
 STEER_BACK = "Let's get back to my reason for calling."
 
 _STOCK = (
