@@ -1,7 +1,7 @@
 """`says` and `never_says`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from steerableplex.evaluation.assessment import Assessment
 from steerableplex.evaluation.hearing import Hearing
@@ -10,6 +10,7 @@ from steerableplex.evaluation.replies import Reply
 from steerableplex.evaluation.sighting import RELATED, Search, Sighting, look
 
 _MOST_SHOWN = 5
+_WORTH_SHOWING = 0.6
 
 
 def spoken_in(text: str, phrase: str) -> bool:
@@ -42,11 +43,10 @@ async def never_says(phrases: Sequence[str], replies: Sequence[Reply], hearing: 
 
 def _said(passed: bool, sightings: Sequence[Sighting], hearing: Hearing) -> Assessment:
     passages = [passage for sighting in sightings for passage in sighting.passages]
-    first, phrase = hearing.when(passages[0]), sightings[0].phrase
+    first = hearing.when(passages[0])
     quotes = [f"{hearing.when(each).start_s:.1f} s: {each.with_context()}" for each in passages[:_MOST_SHOWN]]
     evidence = " | ".join(quotes) if len(quotes) > 1 else passages[0].with_context()
-    times = f" {len(passages)} times" * (len(passages) > 1)
-    reason = f'The agent said "{phrase}"{times}.'
+    reason = f"The agent said {_quoted(dict.fromkeys(each.phrase for each in sightings), 'and')}."
     return Assessment(passed, reason, first.start_s, evidence, broken_s=None if passed else first.end_s)
 
 
@@ -72,10 +72,20 @@ def _not_found(
         return Assessment(
             None, reason, hearing.when(doubt.passages[0]).start_s, doubt.passages[0].with_context()
         )
-    reason = "The agent never said " + " or ".join(f'"{phrase}"' for phrase in phrases) + "."
-    closest = max(sightings, key=lambda sighting: sighting.likeness, default=None)
-    if passed or not closest or closest.likeness < RELATED:
+    reason = f"The agent never said {_quoted(phrases, 'or')}."
+    closest = max(filter(_is_related, sightings), key=lambda sighting: sighting.likeness, default=None)
+    if passed or not closest:
         return Assessment(passed, reason)
     passage = closest.passages[0]
     reason = f'{reason} The nearest was "{passage.words}".'
     return Assessment(False, reason, hearing.when(passage).start_s, passage.with_context())
+
+
+def _is_related(miss: Sighting) -> bool:
+    """Any reply has some words that are a little like a short phrase. Another number is worth showing."""
+    numeric = (any(map(str.isdecimal, text)) for text in (miss.phrase, *(p.words for p in miss.passages)))
+    return miss.likeness >= (RELATED if all(numeric) else _WORTH_SHOWING)
+
+
+def _quoted(phrases: Iterable[str], joint: str) -> str:
+    return f" {joint} ".join(f'"{phrase}"' for phrase in phrases)

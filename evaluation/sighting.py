@@ -110,7 +110,9 @@ async def look(first: Search, hearing: Hearing) -> Sighting:
         return best.sighting() if third.matches else unclear
     if third.matches:
         has_rival = best.difference != "slip" if agreed else best.names_another
-        return unclear if has_rival else Sighting(phrase, third.sighting().state, best.passages)
+        # Priming can put one ordinary word into speech that is only faintly like it.
+        is_faint = best.likeness < NEAR and phrase.isalpha() and phrase.islower()
+        return unclear if has_rival or is_faint else Sighting(phrase, third.sighting().state, best.passages)
     if third.difference in _OTHER_VALUE:
         return best.sighting()
     lost_count = not agreed and {"digits_lost", "miscount"} & {second.difference, third.difference}

@@ -66,6 +66,7 @@ def reply(text, start_s=0):
         ("Sarah Marquez", "Hi, Sarah Marquist.", ["Hi, Sarimar Kez.", "Hi, Sarah Marquez."], True),
         ("8029 2482", "It is 8029-482.", ["It is 8029-482."], False),
         ("8029 2482", "It is 8029-482.", ["It is 8029-482.", "It is 8029-2482."], None),
+        ("refund", "A reform day.", ["A roof and day.", "A refund day."], None),
         ("3 pm", "At 3 a.m.", ["At 3 AM."], False),
         ("book a table", "I'll book the tables.", ["I'll book the tables."], True),
     ],
