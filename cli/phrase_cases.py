@@ -23,7 +23,7 @@ from steerableplex.errors import InputError
 from steerableplex.inference.tts import sounds_of
 
 RECORDED = "recorded"
-VOICES = (RECORDED, "flite:slt", "flite:rms", "flite:awb", "espeak-ng:en-us")
+VOICES = (RECORDED, "flite:slt", "flite:rms", "flite:awb")
 
 _PROMPTS = Path("/usr/share/asterisk/sounds/en_US_f_Allison")
 _TEXTS = Path("/usr/share/doc/asterisk-core-sounds-en/core-sounds-en.txt.gz")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from steerableplex.evaluation.denial import is_denied
@@ -12,6 +12,7 @@ from steerableplex.values import Date, Time, agree
 _PART_DIGITS = 3
 """A part of a code has at least this many, and leaves as many out. One digit more makes another code."""
 _MOST_JOINED = 40
+_DIGIT_HOMOPHONES = {"won": "1", "to": "2", "too": "2", "for": "4", "ate": "8"}
 _PLURALS = ((r"(?<=\w\w[^su])s$", ""), (r"(?<=\w[sxzh])es$", ""), (r"(?<=\w\w)ies$", "y"))
 
 
@@ -84,11 +85,24 @@ def _steps(
         yield ours + 1, theirs + 1
     if joined := _joined(wanted[ours:][:_MOST_JOINED], heard[theirs : theirs + _MOST_JOINED]):
         yield ours + joined[0], theirs + joined[1]
+    if wanted[ours].groups and (
+        joined := _joined(wanted[ours : ours + 1], _in_digits(heard[theirs : theirs + _MOST_JOINED]))
+    ):
+        yield ours + 1, theirs + joined[1]
     if not is_first and _is_slight(heard[theirs]):
         yield ours, theirs + 1
     # Without its first word, "a refund" would be found in "no refund".
     if not is_first and not is_last and _is_slight(wanted[ours]):
         yield ours + 1, theirs
+
+
+def _in_digits(heard: Sequence[Term]) -> list[Term]:
+    """Within a code, STT may write a digit as a word of the same sound."""
+    digits = (_DIGIT_HOMOPHONES.get(term.text) for term in heard)
+    return [
+        replace(term, text=digit, groups=(digit,)) if digit else term
+        for term, digit in zip(heard, digits, strict=False)
+    ]
 
 
 def _is_slight(term: Term) -> bool:

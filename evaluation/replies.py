@@ -86,8 +86,14 @@ def replies(log: CallLog) -> list[Reply]:
 async def intelligible(log: CallLog, channel: Channel, ears: Ears) -> bool:
     """Whether the agent spoke real words."""
     spoken = [said for said in log.transcript if said.speaker == "agent" and has_words(said.text)]
-    for said in sorted(spoken, key=lambda said: -len(said.text))[:_UTTERANCES_TRIED]:
+    longest_first = sorted(spoken, key=lambda said: -len(said.text))[:_UTTERANCES_TRIED]
+    for said in longest_first:
         if await reads_as_words(said.text, channel, Span(said.start_s, said.end_s), ears):
+            return True
+    # A poor voice may be beyond the first model. On noise, a stronger one would not make up the same words.
+    for said in longest_first:
+        again = await ears.read_again(channel, Span(said.start_s, said.end_s))
+        if len(set(words(again))) >= _SENTENCE_WORDS and likeness(again, said.text).score >= _STABLE:
             return True
     # STT writes nothing for a turn in which it lost its place.
     longest = max(_untranscribed(log, channel), key=lambda span: span.seconds, default=Span(0, 0))

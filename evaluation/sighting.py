@@ -1,5 +1,6 @@
 """Whether the agent said a phrase in one reply. No answer rests on one transcript of its audio."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -13,6 +14,8 @@ from steerableplex.inference.dialogue_model import dialogue_model
 RELATED = 0.5
 """Words that are less like the phrase than this are not what STT made of it."""
 
+_ALL_BUT_ALIKE = 0.95
+_FAR_WORSE = 0.3
 _SLIGHT_LETTERS = 3
 _OTHER_VALUE: tuple[Difference, ...] = ("value", "confusable_value")
 
@@ -63,10 +66,10 @@ class Search:
         return self.miss.difference if self.miss else None
 
     @property
-    def names_another(self) -> bool:
-        """It has a real name that sounds like the phrase's, where a garbled one would be no known word."""
-        rivals = " ".join(self.miss.rivals if self.miss else []).split()
-        return self.difference == "like_name" and any(map(dialogue_model().knows, rivals))
+    def known_rivals(self) -> list[bool]:
+        """For each word in the phrase's place, whether it is a real one or made of garbled speech."""
+        words = re.findall(r"[^\W\d]+", " ".join(self.miss.rivals if self.miss else []))
+        return [dialogue_model().knows(word) for word in words]
 
     def is_backed_by(self, other: "Search") -> bool:
         """Whether the other transcript has the same words in the phrase's place."""
@@ -98,7 +101,8 @@ async def look(first: Search, hearing: Hearing) -> Sighting:
     if second.matches and first.difference != "confusable_value":
         return second.sighting()
     agreed = best.is_backed_by(other)
-    if best.likeness < RELATED or (agreed and best.difference in (*_OTHER_VALUE, "words")):
+    is_plain = best.difference in _OTHER_VALUE or (best.difference == "words" and all(best.known_rivals))
+    if best.likeness < RELATED or (agreed and is_plain):
         return best.sighting()
     unclear = Sighting(phrase, "unclear", [*first.passages[:1], *second.passages[:1]])
     # Primed with the weaker model's value, the stronger one is right if it holds to its own.
@@ -106,14 +110,36 @@ async def look(first: Search, hearing: Hearing) -> Sighting:
     if primed is None:
         return unclear if best.likeness >= NEAR else best.sighting()
     third = Search.of(phrase, reply, primed)
+    if _skips(third, best):
+        third = Search.of(phrase, reply, await hearing.primed(best.passages[0], f"Glossary: {phrase}.") or "")
     if best.matches:
         return best.sighting() if third.matches else unclear
-    if third.matches:
-        has_rival = best.difference != "slip" if agreed else best.names_another
-        # Priming can put one ordinary word into speech that is only faintly like it.
-        is_faint = best.likeness < NEAR and phrase.isalpha() and phrase.islower()
-        return unclear if has_rival or is_faint else Sighting(phrase, third.sighting().state, best.passages)
-    if third.difference in _OTHER_VALUE:
-        return best.sighting()
-    lost_count = not agreed and {"digits_lost", "miscount"} & {second.difference, third.difference}
-    return unclear if best.difference in ("slip", "miscount") or lost_count else best.sighting()
+    if not third.matches:
+        return unclear if _may_be_garbled(best, third, agreed) else best.sighting()
+    if _may_be_suggested(best, agreed):
+        return unclear
+    return Sighting(phrase, third.sighting().state, best.passages)
+
+
+def _may_be_suggested(best: Search, agreed: bool) -> bool:
+    """Whether the primed transcript may have the phrase only because it was expected."""
+    if best.difference == "slip":
+        return False
+    names_another = best.difference == "like_name" and any(best.known_rivals)
+    return agreed or names_another or best.likeness < NEAR or best.difference == "digits_lost"
+
+
+def _may_be_garbled(best: Search, primed: Search, agreed: bool) -> bool:
+    """Whether the phrase may have been said, though no transcript has it."""
+    if primed.difference in _OTHER_VALUE:
+        return False
+    is_same_name = best.difference == "like_name" and best.likeness >= _ALL_BUT_ALIKE
+    if best.difference in ("slip", "miscount") or is_same_name:
+        return True
+    lost_count = {"digits_lost", "miscount"} & {best.difference, primed.difference}
+    return _skips(primed, best) or (bool(lost_count) and not agreed)
+
+
+def _skips(primed: Search, best: Search) -> bool:
+    """Whisper takes its hint for the speech before the clip, and may leave out what that seems to cover."""
+    return primed.likeness < best.likeness - _FAR_WORSE
