@@ -81,13 +81,17 @@ def _nearest(transcript: str, heard: Sequence[Term], wanted: Sequence[Term]) -> 
     changes = list(_changes(wanted, heard[start:end]))
     rest_agrees = likeness >= _ALL_BUT_A_SOUND and len(wanted) >= _SENTENCE_TERMS
     differences = [_of_values(change) or _of_words(change, rest_agrees) for change in changes]
-    difference = max(differences, key=_ORDER.index, default="miscount")
+    difference: Difference = max(differences, key=_ORDER.index, default="miscount")
     if difference == "words" and len(wanted) - sum(len(each.wanted) for each in changes) >= _SENTENCE_TERMS:
         difference = "like_words"  # So much is the same that the rest is worth another hearing.
     # A short phrase sounds like many a word by chance, as "4" does in "for you".
     is_distinctive = len(target) >= _DISTINCTIVE_SOUNDS or heard[start].capital
-    if not is_distinctive or likeness < NEAR:
-        difference = max(difference, "words", key=_ORDER.index) if difference != "miscount" else difference
+    if (not is_distinctive or likeness < NEAR) and difference not in (
+        "miscount",
+        "confusable_value",
+        "value",
+    ):
+        difference = "words"
     rivals = (transcript[c.heard[0].start : c.heard[-1].end] if c.heard else "" for c in changes)
     return NearMiss(heard[start].start, heard[end - 1].end, likeness, difference, tuple(rivals))
 
