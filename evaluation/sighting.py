@@ -111,7 +111,8 @@ async def look(first: Search, hearing: Hearing) -> Sighting:
         return unclear if best.likeness >= NEAR else best.sighting()
     third = Search.of(phrase, reply, primed)
     if _skips(third, best):
-        third = Search.of(phrase, reply, await hearing.primed(best.passages[0], "") or "")
+        unprimed = Search.of(phrase, reply, await hearing.primed(best.passages[0], "") or "")
+        third = unprimed if unprimed.matches or unprimed.difference in _OTHER_VALUE else third
     if best.matches:
         return best.sighting() if third.matches else unclear
     if not third.matches:
