@@ -73,7 +73,7 @@ class Started(Value):
         """Its `max_agent_interruptions` was a rate. A rate of 0 is a count of 0, and keeps its digest."""
         if isinstance(start, dict) and start.get("format") == 1 and isinstance(start.get("scenario"), dict):
             for check in start["scenario"].get("expect", []):
-                if check.get("max_agent_interruptions"):
+                if isinstance(check, dict) and check.get("max_agent_interruptions"):
                     check["max_agent_interruption_rate"] = check.pop("max_agent_interruptions")
         return start
 

@@ -15,11 +15,19 @@ _LISTED = """
     hr hour, min minute minimum, max maximum, sec second, wk week, yr year,
     cm centimeter centimetre, gb gigabyte, kg kilogram kilo, km kilometer kilometre, lb pound,
     mb megabyte, mcg microgram, mg milligram, mi mile, ml milliliter millilitre, mm millimeter millimetre,
-    oz ounce, tb terabyte, tbsp tablespoon, tsp teaspoon,
-    sept september, tues tuesday, thur thursday, thurs thursday
+    oz ounce, tb terabyte, tbsp tablespoon, tsp teaspoon
 """
 
-EXPANSIONS: dict[str, list[str]] = {
-    **{name[:3].lower(): [name.lower()] for name in (*calendar.month_name[1:], *calendar.day_name)},
-    **{short: whole for short, *whole in map(str.split, _LISTED.split(","))},
-}
+_EXPANSIONS = {short: whole for short, *whole in map(str.split, _LISTED.split(","))}
+_CALENDAR = (*calendar.month_name[1:], *calendar.day_name)
+
+
+def expansions(word: str) -> list[str]:
+    """A day or a month needs its capital, since "sat" and "sun" are words."""
+    short = word.casefold()
+    if plural := short not in _EXPANSIONS and short.removesuffix("s") in _EXPANSIONS:
+        short = short.removesuffix("s")
+    named = [
+        name.lower() for name in _CALENDAR if 3 <= len(word) <= 5 and name.startswith(word) and name != word
+    ]
+    return [whole + "s" * plural for whole in _EXPANSIONS.get(short, [])] or named

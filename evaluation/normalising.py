@@ -111,6 +111,7 @@ _WORDS: list[tuple[str, Rewrite]] = [
     (r"\bcannot\b|\bcan't\b", "cann't"),
     (r"\bwon't\b", "willn't"),
     (r"\bshan't\b", "shalln't"),
+    (r"\blet's\b", "let us"),
     (r"\b(?-i:gonna)\b", "going to"),
     (r"\bnon[ -]", "non"),
     (r"%", " percent"),

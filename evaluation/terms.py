@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Literal
 
-from steerableplex.evaluation.abbreviations import EXPANSIONS
+from steerableplex.evaluation.abbreviations import expansions
 from steerableplex.evaluation.normalising import currency_word, normalise
 from steerableplex.values import Date, Time, dates_in, times_in
 
@@ -21,7 +21,7 @@ Kind = Literal["word", "number", "ordinal", "money", "time", "date"]
 _ARTICLES = ("a", "an", "the")
 _CLITICS = {
     **{"n't": ["not"], "'ll": ["will"], "'re": ["are"], "'ve": ["have"], "'m": ["am"]},
-    **{"'d": ["would", "had"], "'s": ["s", "is", "has", "us"]},
+    **{"'d": ["would", "had"], "'s": ["s", "is", "has"]},
 }
 _CLITIC = rf"(?:{'|'.join(_CLITICS)})\b"
 _TERM = re.compile(
@@ -74,7 +74,7 @@ def terms(written: str, as_values: bool = True) -> tuple[Term, ...]:
     at = 0
     for term in sorted(found, key=lambda term: term.start):
         gap, at = text[at : term.start], term.end
-        if placed and placed[-1].text in EXPANSIONS:
+        if placed and len(placed[-1].forms) > 1 and expansions(placed[-1].text.title()):
             gap = gap.removeprefix(".")
         start, end = normalised.origin(term.start, term.end)
         capital = text[term.start].isupper() and bool(placed) and not re.search("[.!?]", gap)
@@ -130,7 +130,7 @@ def _terms_of(match: re.Match[str], as_values: bool) -> Iterator[Term]:
         yield term(*_CLITICS[clitic.lower()])
     else:
         word = match["word"].casefold().replace("'", "")
-        whole = EXPANSIONS.get(word) or [f"{each}s" for each in EXPANSIONS.get(word.removesuffix("s"), [])]
+        whole = expansions(match["word"])
         yield replace(term(word, *whole), negated=match.string[match.end() :][:3].lower() == "n't")
 
 

@@ -37,6 +37,8 @@ two to three days | 2-3 days
 fifty percent | 50% | 50 per cent
 the twenty-first | the 21st
 thirty seconds | 30 secs
+Thurs. | Thursday | Thu
+let's go | let us go
 Elm Drive | Elm Dr. | elm dr
 Dr. Patel | Doctor Patel
 12 St. Mary's Street | twelve Saint Mary's St
@@ -127,6 +129,8 @@ def test_a_phrase_may_be_part_of_a_longer_value(text, phrase, words):
         ("On March 15th", "March 15, 2027"),
         ("Press 1", "the first"),
         ("one second", "12"),
+        ("You sat down.", "Saturday"),
+        ("It's here.", "us"),
         ("Elm Doctor", "Elm Drive"),
         ("Thanks, Mr. Williams", "Mr. William"),
         ("Go to gate A.", "gate B"),
