@@ -12,7 +12,7 @@ from rapidfuzz.distance import DamerauLevenshtein, LCSseq
 
 from steerableplex.evaluation.denial import NEGATORS
 from steerableplex.evaluation.phonetics import distance, phonemes
-from steerableplex.evaluation.phrase_match import same
+from steerableplex.evaluation.phrase_match import DIGIT_HOMOPHONES, same
 from steerableplex.evaluation.terms import CODE_DIGITS, Term, terms
 
 NEAR = 0.7
@@ -129,9 +129,16 @@ def _of_values(change: _Change) -> Difference | None:
         return other_value if clash else "like_words"
     is_code = len(one) >= CODE_DIGITS - 1 and bool(ours[0].groups)
     same_runs = re.sub(r"(.)\1+", r"\1\1", one) == re.sub(r"(.)\1+", r"\1\1", other)
-    if (is_code and same_runs) or (len(one) > 2 and len(other) > len(one) + 1 and one in other):
+    by_sound = "".join(DIGIT_HOMOPHONES.get(term.text, term.text) for term in change.heard)
+    if (is_code and ((same_runs and len(one) != len(other)) or by_sound == one)) or (
+        len(one) > 2 and len(other) > len(one) + 1 and one in other
+    ):
         return "miscount"
-    return "digits_lost" if is_code and LCSseq.similarity(one, other) == len(other) else other_value
+    if is_code and LCSseq.similarity(one, other) == len(other):
+        return "digits_lost"
+    # "7 to undelete" may come out as "70 and delete": the words beside the number are garbled too.
+    is_garbled = all(any(term.kind == "word" for term in side) for side in sides)
+    return "like_words" if is_garbled else other_value
 
 
 def _of_words(change: _Change, rest_agrees: bool) -> Difference:

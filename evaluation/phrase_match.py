@@ -12,7 +12,7 @@ from steerableplex.values import Date, Time, agree
 _PART_DIGITS = 3
 """A part of a code has at least this many, and leaves as many out. One digit more makes another code."""
 _MOST_JOINED = 40
-_DIGIT_HOMOPHONES = {"won": "1", "to": "2", "too": "2", "for": "4", "ate": "8"}
+DIGIT_HOMOPHONES = {"won": "1", "to": "2", "too": "2", "for": "4", "ate": "8"}
 _PLURALS = ((r"(?<=\w\w[^su])s$", ""), (r"(?<=\w[sxzh])es$", ""), (r"(?<=\w\w)ies$", "y"))
 
 
@@ -98,7 +98,7 @@ def _steps(
 
 def _in_digits(heard: Sequence[Term]) -> list[Term]:
     """Within a code, STT may write a digit as a word of the same sound."""
-    digits = (_DIGIT_HOMOPHONES.get(term.text) for term in heard)
+    digits = (DIGIT_HOMOPHONES.get(term.text) for term in heard)
     return [
         replace(term, text=digit, groups=(digit,)) if digit else term
         for term, digit in zip(heard, digits, strict=False)

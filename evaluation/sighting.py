@@ -132,13 +132,15 @@ def _may_be_suggested(best: Search, agreed: bool) -> bool:
 
 def _may_be_garbled(best: Search, primed: Search, agreed: bool) -> bool:
     """Whether the phrase may have been said, though no transcript has it."""
+    if _skips(primed, best):
+        return True
     if primed.difference in _OTHER_VALUE:
         return False
     is_same_name = best.difference == "like_name" and best.likeness >= _ALL_BUT_ALIKE
     if best.difference in ("slip", "miscount") or is_same_name:
         return True
     lost_count = {"digits_lost", "miscount"} & {best.difference, primed.difference}
-    return _skips(primed, best) or (bool(lost_count) and not agreed)
+    return bool(lost_count) and not agreed
 
 
 def _skips(primed: Search, best: Search) -> bool:

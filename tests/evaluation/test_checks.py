@@ -67,6 +67,13 @@ def reply(text, start_s=0):
         ("8029 2482", "It is 8029-482.", ["It is 8029-482."], False),
         ("8029 2482", "It is 8029-482.", ["It is 8029-482.", "It is 8029-2482."], None),
         ("refund", "A reform day.", ["A roof and day.", "A refund day."], None),
+        ("4765", "It is for 765.", ["It is for 765."], None),
+        (
+            "press 7 to undelete",
+            "Press 70 and delete.",
+            ["Press 70 and delete.", "press 7 to undelete"],
+            None,
+        ),
         ("3 pm", "At 3 a.m.", ["At 3 AM."], False),
         ("book a table", "I'll book the tables.", ["I'll book the tables."], True),
     ],
