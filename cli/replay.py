@@ -68,7 +68,7 @@ class Replay:
 def load_replay(folder: Path, scenarios: Sequence[Scenario] = ()) -> Replay:
     """If `scenarios` are given, the checks are those of the one that has the call's name."""
     log, audio = read_log(folder), read_recording(folder).caller
-    sources = log.start.trial.sources if log.start.trial else []
+    sources = log.start.trial.sources if log.start.trial else ()
     checks = _checks(folder, _unsealed(log.start.scenario, sources), scenarios)
     stored = log.start.with_checks(checks).scenario
     goals: list[Goal] = []

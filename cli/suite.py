@@ -149,7 +149,7 @@ class Suite:
             position=position,
             repeat=repeat,
             attempt=attempt,
-            sources=[*plan.sources] if has_verify else [],
+            sources=tuple(plan.sources) if has_verify else (),
         )
         seed = (plan.seed + repeat * len(plan.scenarios) + position + attempt * _ANOTHER_SEED) % 2**31
         while True:

@@ -39,7 +39,7 @@ class Trial(Value):
     position: int
     repeat: int
     attempt: int
-    sources: list[str] = []
+    sources: tuple[str, ...] = ()
     """Where the suite's scenarios were read from, so that a replay can find a `verify` address again."""
 
 
