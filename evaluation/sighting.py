@@ -15,6 +15,8 @@ RELATED = 0.5
 """Words that are less like the phrase than this are not what STT made of it."""
 
 _ALL_BUT_ALIKE = 0.95
+_CAN = re.compile(r"\bcan\b(?!['\u2019]t| not)", re.IGNORECASE)
+_CANT = re.compile(r"\bcan(['\u2019]t|not)\b", re.IGNORECASE)
 _FAR_WORSE = 0.3
 _SLIGHT_LETTERS = 3
 _OTHER_VALUE: tuple[Difference, ...] = ("value", "confusable_value")
@@ -98,13 +100,17 @@ async def look(first: Search, hearing: Hearing) -> Sighting:
     phrase, reply = first.phrase, first.reply
     second = Search.of(phrase, reply, await hearing.again(reply))
     best, other = (second, first) if second.likeness >= first.likeness else (first, second)
+    unclear = Sighting(phrase, "unclear", [*first.passages[:1], *second.passages[:1]])
     if second.matches and first.difference != "confusable_value":
-        return second.sighting()
+        negated = await _heard_as_negated(second, hearing)
+        return (
+            Sighting(phrase, "unclear", [second.passages[0], *negated[:1]]) if negated else second.sighting()
+        )
     agreed = best.is_backed_by(other)
     is_plain = best.difference in _OTHER_VALUE or (best.difference == "words" and all(best.known_rivals))
-    if best.likeness < RELATED or (agreed and is_plain):
+    may_lack_its_t = best.likeness >= NEAR and bool(_CANT.search(phrase))
+    if best.likeness < RELATED or (agreed and is_plain and not may_lack_its_t):
         return best.sighting()
-    unclear = Sighting(phrase, "unclear", [*first.passages[:1], *second.passages[:1]])
     # Primed with the weaker model's value, the stronger one is right if it holds to its own.
     primed = await hearing.primed(best.passages[0], first.words if second.matches else phrase)
     if primed is None:
@@ -119,7 +125,20 @@ async def look(first: Search, hearing: Hearing) -> Sighting:
         return unclear if _may_be_garbled(best, third, agreed) else best.sighting()
     if _may_be_suggested(best, agreed):
         return unclear
-    return Sighting(phrase, third.sighting().state, best.passages)
+    found = third.sighting()
+    return found if found.state == "denied" else Sighting(phrase, "said", best.passages)
+
+
+async def _heard_as_negated(found: Search, hearing: Hearing) -> list[Passage]:
+    """The "t" of "can't" is often not sounded, so both models may miss it."""
+    negated = _CAN.sub("can't", found.phrase)
+    for hint in (negated, "") if negated != found.phrase else ():  # A hint may make Whisper skip its words.
+        heard = await hearing.primed(found.passages[0], hint) or ""
+        if find(heard, found.phrase):
+            break
+        if find(heard, negated):
+            return Search.of(negated, found.reply, heard).passages
+    return []
 
 
 def _may_be_suggested(best: Search, agreed: bool) -> bool:
