@@ -75,7 +75,8 @@ def is_doubtful(action: Action) -> bool:
 
 def _owning_doubt(situation: Situation, reading: Reading, move: Direction) -> Direction:
     """An answer that may be to another question goes on record as a guess, which cannot fail the agent."""
-    keeps_missing = bool(move.facts) and recovery.times_given(situation, move) > 1
+    was_guessed = any(cue.guessed_at and cue.facts == move.facts for cue in situation.detours[:1])
+    keeps_missing = bool(move.facts) and (was_guessed or recovery.times_given(situation, move) > 1)
     in_doubt = not reading.sure or (keeps_missing and not recovery.is_plainly_wanted(situation, move))
     return move.model_copy(update={"guessed_at": situation.question}) if in_doubt else move
 

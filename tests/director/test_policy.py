@@ -153,6 +153,14 @@ def test_an_echo_before_a_choice_is_not_one_of_its_options(turn, kind):
     assert move(after(turn), kind).purpose == "unsure"
 
 
+def test_a_fact_that_was_a_guess_is_still_one_when_it_comes_again():
+    line = "My name is Dana Ortiz."
+    given = Direction(text=line, say=line, purpose="facts", facts=["name"])
+    guessed = given.model_copy(update={"guessed_at": "Which model?"})
+    moves = [move(after("Which model?", cue, "Sure about that?"), "asks", "name") for cue in (given, guessed)]
+    assert [bool(made.guessed_at) for made in moves] == [False, True]
+
+
 def test_a_day_and_a_time_must_be_in_one_option():
     facts = {"day": "Friday", "time": "8 pm"}
     crossed = after("Friday at 7 pm or Saturday at 8 pm?", facts=facts)
