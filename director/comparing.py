@@ -117,7 +117,11 @@ def is_choice(turn: str) -> bool:
         kinds[at - 1] & kinds[at] and len(items[at].split()) <= _LONGEST_OPTION_WORDS
         for at in range(1, len(items))
     )
-    return listed or "or" in words(turn) or any(words(said)[:1] == ["which"] for said in sentences(turn))
+    # STT may drop the full stop before the question, and no relative clause starts with these.
+    asks_which = any(words(said)[:1] == ["which"] for said in sentences(turn)) or any(
+        contains(turn, f"which {word}") for word in ("one", "of")
+    )
+    return listed or "or" in words(turn) or asks_which
 
 
 def _is_text_with_number(value: str) -> bool:

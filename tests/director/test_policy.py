@@ -161,6 +161,11 @@ def test_a_fact_that_was_a_guess_is_still_one_when_it_comes_again():
     assert [bool(made.guessed_at) for made in moves] == [False, True]
 
 
+def test_a_choice_needs_no_punctuation():
+    turn = "There's Thursday at 10 and there's also a slot on Tuesday at 3 which one works better for you."
+    assert move(after(turn), "offers", handed_over=True).say == "I'll take Thursday at ten, please."
+
+
 def test_a_day_and_a_time_must_be_in_one_option():
     facts = {"day": "Friday", "time": "8 pm"}
     crossed = after("Friday at 7 pm or Saturday at 8 pm?", facts=facts)
