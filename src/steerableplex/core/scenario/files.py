@@ -10,7 +10,7 @@ import yaml
 
 from steerableplex.core.errors import InputError
 from steerableplex.core.scenario.check import Check
-from steerableplex.core.scenario.model import VOICE_FILE_SUFFIXES, Scenario
+from steerableplex.core.scenario.model import BACKGROUNDS, VOICE_FILE_SUFFIXES, Scenario
 from steerableplex.core.scenario.task_file import load_tasks
 from steerableplex.core.scenario.yaml_file import Document, compose, read_bounded
 from steerableplex.core.validation import Location
@@ -154,7 +154,8 @@ class _ScenarioDocument(Document):
     def _scalar(self, node: yaml.Node, at: Location) -> str:
         text = super()._scalar(node, at)
         is_voice = at == ("voice",) and text.lower().endswith(VOICE_FILE_SUFFIXES)
-        is_sound = at == ("line", "noise") or (at[:1] == ("goals",) and at[-1] == "clip")
+        is_noise = at == ("line", "noise") and text not in BACKGROUNDS
+        is_sound = is_noise or (at[:1] == ("goals",) and at[-1] == "clip")
         if self._folder and (is_voice or is_sound):
             beside = self._folder / text
             if beside.is_file():

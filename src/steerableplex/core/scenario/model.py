@@ -20,6 +20,7 @@ from pydantic import (
 )
 
 from steerableplex.core.errors import InputError
+from steerableplex.core.language import ENGLISH
 from steerableplex.core.net.addresses import without_addresses
 from steerableplex.core.scenario.check import Check
 from steerableplex.core.scenario.check_kinds import AnyCheck
@@ -42,7 +43,9 @@ Fact = Annotated[
 ]
 FileName = Annotated[Line, BeforeValidator(_as_typed)]
 ProvocationKind = Literal["backchannel", "tic", "aside", "keypad", "clip", "pause", "silence"]
+Delivery = Literal["hurried", "slow", "hesitant", "quiet", "loud", "speakerphone"]
 
+BACKGROUNDS = ("babble", "car", "street", "talker")
 VOICE_FILE_SUFFIXES = (".wav", ".pt", ".onnx")
 
 
@@ -170,7 +173,7 @@ class LineConditions(Part):
     snr_db: float | None = Field(default=None, ge=-10, le=60)
     """Add noise this far below the caller's speech."""
     noise: FileName | None = None
-    """A sound file to loop, in place of pink noise. It needs `snr_db`."""
+    """`babble`, `car`, `street`, `talker` or a sound file, in place of pink noise. It needs `snr_db`."""
     loss_percent: float = Field(default=0, ge=0, le=50)
     """The share of the caller's 20 ms frames that are lost, in bursts."""
     delay_ms: float = Field(default=0, ge=0, le=2000)
@@ -183,6 +186,10 @@ class LineConditions(Part):
         if self.noise and self.snr_db is None:
             raise ValueError('"noise" needs "snr_db", its level')
         return self
+
+    @property
+    def noise_file(self) -> str | None:
+        return None if self.noise in BACKGROUNDS else self.noise
 
     @property
     def degrades(self) -> bool:
@@ -234,10 +241,14 @@ class Scenario(Part, metaclass=_FromPython):
 
     name: Name
     """Groups the results. The default is the file's name."""
+    language: str = Field(default=ENGLISH, pattern=r"^[a-z]{2,3}$")
+    """The language of the call, as a code such as `es`."""
     persona: Prose = ""
     """Who the caller is. It shapes an LLM's wording and the duplex actor's prompt."""
     voice: FileName | None = None
     """The caller's voice: a name, or a voice file."""
+    delivery: Delivery | None = None
+    """How the caller sounds. It changes the sound, and not what is said."""
     pace: float = Field(default=1.0, ge=0.5, le=2)
     """How fast the caller speaks."""
     style: Prose = ""
@@ -268,8 +279,10 @@ class Scenario(Part, metaclass=_FromPython):
             *,
             goals: Sequence[str | Mapping[str, object] | Goal],
             name: str | None = ...,
+            language: str | None = ...,
             persona: str | None = ...,
             voice: str | PathLike[str] | None = ...,
+            delivery: Delivery | None = ...,
             pace: float | None = ...,
             style: str | None = ...,
             facts: Mapping[str, object] | None = ...,
@@ -319,4 +332,4 @@ class Scenario(Part, metaclass=_FromPython):
     @property
     def sound_files(self) -> list[str]:
         clips = [provocation.clip for goal in self.goals for provocation in goal.provoke]
-        return [path for path in (*clips, self.line.noise) if path]
+        return [path for path in (*clips, self.line.noise_file) if path]
