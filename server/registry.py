@@ -171,7 +171,7 @@ class CallRegistry:
                 raise failure
             line = await asyncio.to_thread(PhoneLine, scenario.line, call_request.seed)
             clips = {path: await asyncio.to_thread(read_sound, path) for path in scenario.sound_files}
-            streaming_stt = StreamingSTT(self._stt, self._vad, work, "agent")
+            streaming_stt = StreamingSTT(self._stt, self._vad, work, "agent", language=scenario.language)
             connection = Connection(await call_request.connect(), call_request.codec, log, hidden)
             stack.push_async_callback(connection.close)
             await connection.open()

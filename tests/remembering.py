@@ -7,10 +7,10 @@ class Remembering:
     def __init__(self, model):
         self.name, self._model, self._known = model.name, model, {}
 
-    async def transcribe(self, speech, expected=""):
-        key = hashlib.sha256(speech.tobytes()).digest(), expected
+    async def transcribe(self, speech, expected="", language="en"):
+        key = hashlib.sha256(speech.tobytes()).digest(), expected, language
         if key not in self._known:
-            self._known[key] = await self._model.transcribe(speech, expected)
+            self._known[key] = await self._model.transcribe(speech, expected, language)
         return self._known[key]
 
     async def speak(self, text, pace=1.0):

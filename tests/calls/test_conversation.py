@@ -93,7 +93,7 @@ async def test_a_turn_that_our_stt_garbled_is_heard_again_before_the_caller_give
     class Slipping:
         name = "slipping"
 
-        async def transcribe(self, speech, expected=""):
+        async def transcribe(self, speech, expected="", language="en"):
             text = await hear(speech, expected)
             return text if expected else text.replace("your name", "your lane")
 

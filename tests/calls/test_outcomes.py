@@ -103,7 +103,7 @@ async def test_speech_that_the_live_recogniser_dropped_is_still_checked(exchange
     class Skipping:
         name = "skipping"
 
-        async def transcribe(self, speech):
+        async def transcribe(self, speech, expected="", language="en"):
             return "" if "problem" in (text := await hear(speech)) else text
 
     transcriber.first = Skipping()

@@ -39,7 +39,7 @@ class PerfectTranscriber:
     def __init__(self, agent):
         self.first, self._agent = self, agent
 
-    async def transcribe(self, speech):
+    async def transcribe(self, speech, expected="", language="en"):
         return " ".join(self._agent.heard.values())
 
     async def read(self, side, span):

@@ -68,7 +68,7 @@ class _RecordedModels:
     async def speak(self, text: str, pace: float = 1.0) -> Clip:
         return self.clip
 
-    async def transcribe(self, speech: Audio, expected: str = "") -> str:
+    async def transcribe(self, speech: Audio, expected: str = "", language: str = "") -> str:
         await asyncio.sleep(_READING_S)
         return _REPLY
 

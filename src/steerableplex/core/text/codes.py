@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from steerableplex.core.language import ENGLISH
+
 _SYMBOLS = {".": "dot", "_": "underscore", "-": "dash", "+": "plus"}
 _UNITS = (
     "st nd rd th s am pm h hr hrs min mins sec secs yr yrs g kg mg mcg lb lbs oz l ml cl cc mm cm m km ft in "
@@ -38,15 +40,15 @@ class Code:
         return f"{self.before}{' '.join(self.signs)}{self.after}"
 
 
-def codes_in(words: Sequence[str]) -> list[Code | None]:
+def codes_in(words: Sequence[str], language: str = ENGLISH) -> list[Code | None]:
     """For each word of a line, its code, or None if it is said as it stands."""
     return [_code(word, following) for word, following in pairwise([*words, ""])]
 
 
-def spell_out(line: str) -> str:
+def spell_out(line: str, language: str = ENGLISH) -> str:
     """ "It's 7RADOP." gives "It's 7 R A D O P.", and a line with no code stays as it is."""
     words = line.split()
-    codes = codes_in(words)
+    codes = codes_in(words, language)
     if not any(codes):
         return line
     return " ".join(str(code or word) for word, code in zip(words, codes, strict=True))

@@ -10,6 +10,7 @@ from functools import lru_cache
 from dateutil import parser
 from text_to_num import alpha2digit
 
+from steerableplex.core.language import ENGLISH
 from steerableplex.core.text.words import numbers
 
 _NAMES = parser.parserinfo()
@@ -67,7 +68,7 @@ class Number:
 Quantity = Date | Time | Number
 
 
-def values(text: str) -> list[Quantity]:
+def values(text: str, language: str = ENGLISH) -> list[Quantity]:
     return list(_values(text))
 
 
@@ -86,14 +87,14 @@ def _values(text: str) -> list[Quantity]:
     return [*found, *map(Number, numbers(rest))]
 
 
-def dates_in(text: str) -> Iterator[tuple[int, int, Date]]:
+def dates_in(text: str, language: str = ENGLISH) -> Iterator[tuple[int, int, Date]]:
     """Where each day of a month stands in a text whose numbers are in digits."""
     for match in _DATE.finditer(text):
         if match["calendar"] and (date := _date(match)) and date.day:
             yield *match.span("calendar"), Date(date.year, date.month, date.day)
 
 
-def times_in(text: str) -> Iterator[tuple[int, int, Time]]:
+def times_in(text: str, language: str = ENGLISH) -> Iterator[tuple[int, int, Time]]:
     """Where each time of day stands in a text whose numbers are in digits."""
     for match in _TIME.finditer(text):
         if time := _time(match):

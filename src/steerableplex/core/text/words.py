@@ -11,6 +11,7 @@ from jellyfish import metaphone
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
+from steerableplex.core.language import ENGLISH
 from steerableplex.core.text.numerals import CURRENCIES, is_number, to_digits
 
 NEGATIONS = frozenset(
@@ -53,7 +54,7 @@ _TOKEN = re.compile(r"\d+(?:[.:]\d+)*|[^\W\d_]+|[.,!?;]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 
 
-def words(text: str) -> list[str]:
+def words(text: str, language: str = ENGLISH) -> list[str]:
     """The text's words in one spelling: "Twenty-five dollars" and "$25" both give `25 dollars`."""
     return list(_words(text))
 
@@ -77,17 +78,17 @@ def sentences(text: str) -> list[str]:
     return [sentence for sentence in _SENTENCE_END.split(text.strip()) if sentence]
 
 
-def numbers(text: str) -> list[str]:
+def numbers(text: str, language: str = ENGLISH) -> list[str]:
     """The digits of each number in the text."""
-    return [re.sub(r"\D", "", word) for word in words(text) if is_number(word)]
+    return [re.sub(r"\D", "", word) for word in words(text, language) if is_number(word)]
 
 
-def contains(text: str, phrase: str) -> bool:
+def contains(text: str, phrase: str, language: str = ENGLISH) -> bool:
     """Whether the phrase's words are in the text, whole and in a row.
 
     Spaces do not count, so "pick up" is "pickup". A long number may be matched in part, by whole groups.
     """
-    sides = words(text), words(phrase)
+    sides = words(text, language), words(phrase, language)
     return _holds(*sides) or _holds(*([_as_time(word) for word in side] for side in sides))
 
 
@@ -105,8 +106,9 @@ def _as_time(word: str) -> str:
     return f"{spoken[1]}:{spoken[2].replace('-', '')}" if spoken else word
 
 
-def word_error_rate(heard: str, written: str) -> float:
-    return Levenshtein.distance(words(heard), words(written)) / max(1, len(words(written)))
+def word_error_rate(heard: str, written: str, language: str = ENGLISH) -> float:
+    wanted = words(written, language)
+    return Levenshtein.distance(words(heard, language), wanted) / max(1, len(wanted))
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,9 +118,9 @@ class Likeness:
     heard: str = ""
 
 
-def likeness(text: str, phrase: str) -> Likeness:
+def likeness(text: str, phrase: str, language: str = ENGLISH) -> Likeness:
     """The stretch of the text that is most like the phrase."""
-    wanted, heard = ([re.sub("[-:]", "", word) for word in words(side)] for side in (phrase, text))
+    wanted, heard = ([re.sub("[-:]", "", word) for word in words(side, language)] for side in (phrase, text))
     spelling, sound = "".join(wanted), "".join(map(_sound, wanted))
     sounds = [_sound(word) for word in heard]
     best = Likeness(0.0)

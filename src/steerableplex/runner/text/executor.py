@@ -70,7 +70,7 @@ class TextRunner:
 class _NoSTT:
     name = "none"
 
-    async def transcribe(self, speech: Audio, expected: str = "") -> str:
+    async def transcribe(self, speech: Audio, expected: str = "", language: str = "") -> str:
         raise ModelError("A text call has no audio to transcribe.")
 
 

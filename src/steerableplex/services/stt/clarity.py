@@ -6,6 +6,7 @@ from collections import Counter
 
 from rapidfuzz import fuzz
 
+from steerableplex.core.language import ENGLISH
 from steerableplex.core.text.codes import Code, codes_in
 from steerableplex.core.text.numerals import DIGIT_HOMOPHONES, is_number
 from steerableplex.core.text.words import NEGATIONS, contains, likeness, words
@@ -26,7 +27,7 @@ _SYMBOL = re.compile(r"\b(dot|dash|underscore|plus|slash)\b")
 _SPELLED = re.compile(r"(?<![\w'\u2019])[^\W\d_](?:[-., ]+[^\W\d_](?![\w'\u2019]))+")
 
 
-def fidelity(heard: str, written: str, spoken: str = "") -> float:
+def fidelity(heard: str, written: str, spoken: str = "", language: str = ENGLISH) -> float:
     """From 0 to 1. Another number, or a negation more or less, makes it 0: the agent would rightly act on it.
 
     `spoken` is the whole line, if more was said than the words that count.
@@ -40,7 +41,7 @@ def fidelity(heard: str, written: str, spoken: str = "") -> float:
     return 0.0 if lost or added else closest.score
 
 
-def lost_words(heard: str, written: str) -> list[str]:
+def lost_words(heard: str, written: str, language: str = ENGLISH) -> list[str]:
     """Codes, numbers, weekdays and negations must be heard exactly. Other words need only sound right."""
     typed = with_month_names(written).split()
     codes = codes_in(typed)

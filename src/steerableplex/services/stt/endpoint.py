@@ -8,6 +8,7 @@ import soundfile
 from pydantic import BaseModel, ValidationError
 
 from steerableplex.core.audio.frames import Audio, silence
+from steerableplex.core.language import ENGLISH
 from steerableplex.core.redaction import HIDDEN
 from steerableplex.services.audio_api import AudioApi, name_of
 from steerableplex.services.llm.endpoint import Endpoint
@@ -32,18 +33,18 @@ class EndpointSTT(STTProvider):
         self.name, self._endpoint = name_of(endpoint), endpoint
         title = f"The STT {self.name}"
         self._api, self._loop = AudioApi(endpoint, "/audio/transcriptions", title), OwnLoop(title)
-        self._loop.wait(partial(self._transcribe, silence(_SHORTEST_CLIP), ""))
+        self._loop.wait(partial(self._transcribe, silence(_SHORTEST_CLIP), "", ENGLISH))
 
-    async def transcribe(self, speech: Audio, expected: str = "") -> str:
-        return await self._loop.run(partial(self._transcribe, speech, expected))
+    async def transcribe(self, speech: Audio, expected: str = "", language: str = ENGLISH) -> str:
+        return await self._loop.run(partial(self._transcribe, speech, expected, language))
 
-    async def _transcribe(self, speech: Audio, expected: str) -> str:
+    async def _transcribe(self, speech: Audio, expected: str, language: str) -> str:
         wav, padding = io.BytesIO(), max(0, _SHORTEST_CLIP - len(speech))
         soundfile.write(wav, np.pad(speech, (0, padding)).clip(-1, 1), STT_RATE, "PCM_16", format="WAV")
         # Left to guess the language, Whisper gets it wrong on a word or two.
         fields = {
             "model": self._endpoint.model,
-            "language": "en",
+            "language": language,
             **({"prompt": expected} if expected else {}),
         }
         body = await self._api.post(data=fields, files={"file": ("speech.wav", wav.getvalue(), "audio/wav")})

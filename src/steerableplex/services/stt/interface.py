@@ -1,8 +1,10 @@
 """Speech to text."""
 
+import inspect
 from typing import Protocol
 
 from steerableplex.core.audio.frames import Audio
+from steerableplex.core.language import ENGLISH
 
 STT_RATE = 16_000
 
@@ -13,7 +15,7 @@ class STT(Protocol):
     @property
     def name(self) -> str: ...
 
-    async def transcribe(self, speech: Audio, expected: str = "") -> str: ...
+    async def transcribe(self, speech: Audio, expected: str = "", language: str = ENGLISH) -> str: ...
 
 
 class STTProvider:
@@ -36,12 +38,22 @@ class STTProvider:
     def fetch(cls, model: str) -> None:
         """Download what the model needs, for `steerableplex download` and before each run."""
 
-    async def transcribe(self, speech: Audio, expected: str = "") -> str:
+    @classmethod
+    def understands(cls, model: str, language: str) -> bool:
+        """Asked before any download. By default English, and any language if `transcribe` takes one."""
+        return language == ENGLISH or takes_language(cls)
+
+    async def transcribe(self, speech: Audio, expected: str = "", language: str = ENGLISH) -> str:
         """The words in up to 30 s of 16 kHz mono float32 audio, or nothing if none can be made out.
 
         A model that can be primed leans toward the `expected` words, so no check may rest on such a reading.
+        `language` is the scenario's code. A model that knows only English leaves that parameter out.
         """
         raise NotImplementedError(f"{type(self).__name__} needs a method transcribe(speech, expected)")
+
+
+def takes_language(provider: type[STTProvider]) -> bool:
+    return "language" in inspect.signature(provider.transcribe).parameters
 
 
 def is_remote(stt: STT) -> bool:

@@ -7,12 +7,16 @@ from typing import Any
 
 from steerableplex.core.audio.frames import Audio, silence
 from steerableplex.core.errors import InputError
+from steerableplex.core.language import ENGLISH
 from steerableplex.services.batcher import Batcher
 from steerableplex.services.models.hub import fetch
 from steerableplex.services.stt.interface import STT_RATE, STTProvider
 from steerableplex.services.worker import Worker
 
 _LARGEST_BATCH = 16
+_MULTILINGUAL = "parakeet-tdt-0.6b-v3"
+"""It tells by itself which of these languages it hears."""
+_ITS_LANGUAGES = "bg cs da de el en es et fi fr hr hu it lt lv mt nl pl pt ro ru sk sl sv uk"
 
 
 def _nemo_file(source: str) -> Path:
@@ -46,6 +50,10 @@ class Parakeet(STTProvider):
     def fetch(cls, model: str) -> None:
         _nemo_file(model)
 
+    @classmethod
+    def understands(cls, model: str, language: str) -> bool:
+        return language in (_ITS_LANGUAGES.split() if _MULTILINGUAL in model.lower() else [ENGLISH])
+
     def __init__(self, source: str, device: str | None = None) -> None:
         self.name = source
         path = _nemo_file(source)
@@ -54,7 +62,7 @@ class Parakeet(STTProvider):
         self._worker.load(lambda: self._transcribe([silence(STT_RATE)]))
         self._batcher = Batcher(self._worker, self._transcribe, _LARGEST_BATCH)
 
-    async def transcribe(self, speech: Audio, expected: str = "") -> str:
+    async def transcribe(self, speech: Audio, expected: str = "", language: str = ENGLISH) -> str:
         return await self._batcher(speech)
 
     def _transcribe(self, clips: Sequence[Audio]) -> list[str]:

@@ -5,10 +5,11 @@ from typing import Any
 
 from steerableplex import plugins
 from steerableplex.core.audio.frames import Audio
+from steerableplex.core.language import ENGLISH
 from steerableplex.services.audio_api import name_of
 from steerableplex.services.llm.endpoint import Endpoint
 from steerableplex.services.own_loop import OwnLoop
-from steerableplex.services.stt.interface import STT, STTProvider
+from steerableplex.services.stt.interface import STT, STTProvider, takes_language
 
 
 def stt_name(choice: str | Endpoint) -> str:
@@ -17,6 +18,12 @@ def stt_name(choice: str | Endpoint) -> str:
         return name_of(choice)
     name, provider, model = _chosen(choice)
     return str(model) if plugins.is_ours(provider) else f"{name}:{model}".removesuffix(":")
+
+
+def understands(choice: str | Endpoint, language: str) -> bool:
+    """It loads and downloads nothing."""
+    _, provider, model = _chosen(choice)
+    return bool(provider.understands(model, language))
 
 
 def fetch_stt(choice: str | Endpoint) -> None:
@@ -53,11 +60,13 @@ class _Isolated(STTProvider):
     def __init__(self, name: str, provider: type[STTProvider], model: str) -> None:
         self.name, self._loop = name, OwnLoop(f"The STT {name}")
         self._stt = self._loop.call(lambda: provider(model))
-        self.remote = self._stt.remote
+        self.remote, self._takes_language = self._stt.remote, takes_language(provider)
 
-    async def transcribe(self, speech: Audio, expected: str = "") -> str:
+    async def transcribe(self, speech: Audio, expected: str = "", language: str = ENGLISH) -> str:
+        told = {"language": language} if self._takes_language else {}
+
         async def words() -> str:
-            if not isinstance(text := await self._stt.transcribe(speech, expected), str):
+            if not isinstance(text := await self._stt.transcribe(speech, expected, **told), str):
                 raise TypeError(f"transcribe must return str, and gave {type(text).__name__}")
             return text.strip()
 

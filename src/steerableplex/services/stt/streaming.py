@@ -11,6 +11,7 @@ import numpy as np
 from steerableplex.core.audio.frames import FRAME_MS, SAMPLE_RATE, Audio
 from steerableplex.core.audio.resample import resampler
 from steerableplex.core.errors import ModelError
+from steerableplex.core.language import ENGLISH
 from steerableplex.core.speech import Speaker, Utterance
 from steerableplex.core.work import Work
 from steerableplex.services.deadline import in_time
@@ -53,7 +54,10 @@ class _Stretch:
 class StreamingSTT:
     """Reads an utterance at every pause, so that its text is mostly ready when the turn ends."""
 
-    def __init__(self, stt: STT, vad: Vad, work: Work, speaker: Speaker, partials: bool = True) -> None:
+    def __init__(
+        self, stt: STT, vad: Vad, work: Work, speaker: Speaker, partials: bool = True, language: str = ENGLISH
+    ) -> None:
+        self._language = language
         self._stt, self._work, self._speaker, self._remote = stt, work, speaker, is_remote(stt)
         self._partials = partials and not self._remote
         self._read_after_s = _REMOTE_PAUSE_S if self._remote else _PAUSE_S
@@ -113,7 +117,7 @@ class StreamingSTT:
         if not self._heard - len(self._frames) * _FRAME < end <= self._heard or start >= end:
             return ""
         speech = self._audio(start - 2 * _MARGIN, end + 2 * _MARGIN)
-        return await self._limited(self._stt.transcribe(speech, expected))
+        return await self._limited(self._stt.transcribe(speech, expected, self._language))
 
     def _judge(self, voiced: bool) -> _Stretch | None:
         """Take one window's verdict, and return the stretch that it opens."""
@@ -153,7 +157,9 @@ class StreamingSTT:
             return
         stretch.read_to = stretch.end
         speech = self._audio(stretch.start - _MARGIN, stretch.end + _MARGIN)
-        stretch.readings.append(self._work.start(self._limited(self._stt.transcribe(speech))))
+        stretch.readings.append(
+            self._work.start(self._limited(self._stt.transcribe(speech, "", self._language)))
+        )
 
     def _limited(self, reading: Awaitable[str]) -> Awaitable[str]:
         is_limited = self._remote and self._work.real_time

@@ -13,6 +13,7 @@ from faster_whisper.feature_extractor import FeatureExtractor
 from tokenizers import Tokenizer
 
 from steerableplex.core.audio.frames import Audio, silence
+from steerableplex.core.language import ENGLISH
 from steerableplex.core.text.words import sentences
 from steerableplex.services.models.converted import converted
 from steerableplex.services.models.hub import fetch
@@ -81,28 +82,33 @@ class Whisper(STTProvider):
         )
         self._tokenizer = Tokenizer.from_file(str(fetch(source, "tokenizer.json")))
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
-        task = ["<|en|>", "<|transcribe|>"] if self._model.is_multilingual else []
-        self._prompt, self._vocabulary = ["<|startoftranscript|>", *task, "<|notimestamps|>"], vocabulary
+        self._vocabulary = vocabulary
         self._kept: deque[tuple[Audio, int, Any]] = deque(maxlen=_CLIPS_KEPT)
-        self._worker.load(lambda: self._transcribe(silence(STT_RATE), ""))
+        self._worker.load(lambda: self._transcribe(silence(STT_RATE), "", ENGLISH))
 
-    async def transcribe(self, speech: Audio, expected: str = "") -> str:
-        return await self._worker.run(lambda: self._transcribe(speech, expected or self._vocabulary))
+    async def transcribe(self, speech: Audio, expected: str = "", language: str = ENGLISH) -> str:
+        return await self._worker.run(
+            lambda: self._transcribe(speech, expected or self._vocabulary, language)
+        )
 
-    async def scrutinise(self, speech: Audio, expected: str) -> str:
-        return await self._worker.run(lambda: self._scrutinise(speech, expected))
+    async def scrutinise(self, speech: Audio, expected: str, language: str = ENGLISH) -> str:
+        return await self._worker.run(lambda: self._scrutinise(speech, self._prompt(language, expected)))
 
-    async def log_prob(self, speech: Audio, lead_in: str, words: str, expected: str) -> float:
+    async def log_prob(
+        self, speech: Audio, lead_in: str, words: str, expected: str, language: str = ENGLISH
+    ) -> float:
         """That the speech goes on with these words after its `lead_in`."""
-        return await self._worker.run(lambda: self._log_prob(speech, lead_in, words, expected))
+        return await self._worker.run(
+            lambda: self._log_prob(speech, lead_in, words, self._prompt(language, expected))
+        )
 
-    async def go_on(self, speech: Audio, lead_in: str, expected: str) -> str:
+    async def go_on(self, speech: Audio, lead_in: str, expected: str, language: str = ENGLISH) -> str:
         """The word or two of the speech that follow its `lead_in`, with any space before them."""
-        return await self._worker.run(lambda: self._go_on(speech, lead_in, expected))
+        return await self._worker.run(lambda: self._go_on(speech, lead_in, self._prompt(language, expected)))
 
-    async def spell_out(self, speech: Audio) -> str:
+    async def spell_out(self, speech: Audio, language: str = ENGLISH) -> str:
         """A transcript with no digits, which shows how each number was spoken."""
-        return await self._worker.run(lambda: self._spell_out(speech))
+        return await self._worker.run(lambda: self._spell_out(speech, self._prompt(language, _IN_WORDS)))
 
     async def align(self, speech: Audio, words: Sequence[str]) -> list[float]:
         """When each of these words starts, in up to 30 s of 16 kHz audio."""
@@ -112,18 +118,20 @@ class Whisper(STTProvider):
         mel = self._features(speech, padding=1600)
         window_s = next((size for size in _WINDOWS_S if len(speech) <= size * STT_RATE), _WINDOWS_S[-1])
         spelt = [self._tokenizer.encode(f" {word}", add_special_tokens=False).ids for word in words]
-        start = [self._tokenizer.token_to_id(token) for token in self._prompt[:-1]]
+        start = [self._tokenizer.token_to_id(token) for token in self._prompt(ENGLISH)[:-1]]
         tokens, frames = [token for word in spelt for token in word], min(mel.shape[1], window_s * 100)
         (result,) = self._model.align(_window(mel, window_s), start, [tokens], frames)
         first_step = dict(reversed(result.alignments))
         firsts = np.cumsum([0, *map(len, spelt[:-1])]).tolist()
         return [first_step[first] * _ALIGNMENT_STEP_S for first in firsts]
 
-    def _transcribe(self, speech: Audio, expected: str) -> str:
+    def _transcribe(self, speech: Audio, expected: str, language: str) -> str:
         seconds, mel = len(speech) / STT_RATE, self._features(speech, padding=1600)
         windows_s = [_QUICK_WINDOW_S] * (seconds <= _QUICK_CLIP_S) + [s for s in _WINDOWS_S if seconds <= s]
         for window_s in windows_s:
-            text, log_prob = self._decode(_window(mel, window_s), seconds, expected, beams=1)
+            text, log_prob = self._decode(
+                _window(mel, window_s), seconds, self._prompt(language, expected), beams=1
+            )
             if not text:
                 return ""
             is_doubtful = window_s == _QUICK_WINDOW_S and (log_prob < _QUICK_LOG_PROB or _restarts(text))
@@ -131,29 +139,29 @@ class Whisper(STTProvider):
                 return text
         return ""
 
-    def _scrutinise(self, speech: Audio, expected: str) -> str:
+    def _scrutinise(self, speech: Audio, prompt: list[str]) -> str:
         encoded = self._encoded(speech, _WINDOWS_S[-1])
-        return self._decode(encoded, len(speech) / STT_RATE, expected, _BEAMS)[0]
+        return self._decode(encoded, len(speech) / STT_RATE, prompt, _BEAMS)[0]
 
-    def _log_prob(self, speech: Audio, lead_in: str, words: str, expected: str) -> float:
-        start = [self._tokenizer.token_to_id(token) for token in self._primed(expected)[:-1]]
+    def _log_prob(self, speech: Audio, lead_in: str, words: str, prompt: list[str]) -> float:
+        start = [self._tokenizer.token_to_id(token) for token in prompt[:-1]]
         scored = self._spelt(words).ids
         tokens = [*(self._spelt(lead_in).ids if lead_in else []), *scored][len(start) + 2 - _MAX_TOKENS :]
         frames = min(len(speech) * 100 // STT_RATE, _WINDOWS_S[-1] * 100)
         (result,) = self._model.align(self._encoded(speech), start, [tokens], frames)
         return float(np.log(np.maximum(result.text_token_probs[-len(scored) :], _LEAST_PROB)).sum())
 
-    def _go_on(self, speech: Audio, lead_in: str, expected: str) -> str:
+    def _go_on(self, speech: Audio, lead_in: str, prompt: list[str]) -> str:
         given = self._spelt(lead_in).tokens[_TOKENS_AHEAD - _MAX_TOKENS // 2 :]
-        prompt = [*self._primed(expected), *given]
+        prompt = [*prompt, *given]
         length = min(_MAX_TOKENS, 2 * (len(prompt) + _TOKENS_AHEAD))
         (result,) = self._model.generate(self._encoded(speech), [prompt], beam_size=1, max_length=length)
         return str(self._tokenizer.decode(result.sequences_ids[0][len(given) :][:_TOKENS_AHEAD]))
 
-    def _spell_out(self, speech: Audio) -> str:
+    def _spell_out(self, speech: Audio, prompt: list[str]) -> str:
         vocabulary = self._tokenizer.get_vocab(with_added_tokens=False)
         numerals = [number for token, number in vocabulary.items() if re.search("[0-9$]", token)]
-        return self._decode(self._encoded(speech), len(speech) / STT_RATE, _IN_WORDS, 1, numerals)[0]
+        return self._decode(self._encoded(speech), len(speech) / STT_RATE, prompt, 1, numerals)[0]
 
     def _encoded(self, speech: Audio, least_s: int = 0) -> Any:
         """One clip is often tried with several phrases."""
@@ -169,14 +177,14 @@ class Whisper(STTProvider):
     def _spelt(self, text: str) -> Any:
         return self._tokenizer.encode(f" {text}", add_special_tokens=False)
 
-    def _primed(self, expected: str) -> list[str]:
+    def _prompt(self, language: str, expected: str = "") -> list[str]:
         hint = ["<|startofprev|>", *self._spelt(expected).tokens[:_MAX_HINT_TOKENS]] if expected else []
-        return [*hint, *self._prompt]
+        task = [f"<|{language}|>", "<|transcribe|>"] if self._model.is_multilingual else []
+        return [*hint, "<|startoftranscript|>", *task, "<|notimestamps|>"]
 
     def _decode(
-        self, window: Any, seconds: float, expected: str, beams: int, banned: Sequence[int] = ()
+        self, window: Any, seconds: float, prompt: list[str], beams: int, banned: Sequence[int] = ()
     ) -> tuple[str, float]:
-        prompt = self._primed(expected)
         (result,) = self._model.generate(
             window,
             [prompt],
