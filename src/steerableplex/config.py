@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from steerableplex.actor.duplex.settings import DuplexSettings
+from steerableplex.core.advice import Surface
 from steerableplex.core.errors import SettingError
 from steerableplex.core.net.headers import require_sendable
 from steerableplex.core.redaction import Secrets
@@ -109,6 +110,8 @@ class Settings:
     speech: SpeechSettings = field(default_factory=SpeechSettings)
     caller: CallerSettings = field(default_factory=CallerSettings)
     director: DirectorSettings = field(default_factory=DirectorSettings)
+    surface: Surface = field(default="python", repr=False, compare=False)
+    """Where these were given, so that an error's advice names them as they are named there."""
 
     def __post_init__(self) -> None:
         require_sendable("verify_headers", self.verify_headers)

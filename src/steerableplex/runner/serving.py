@@ -63,7 +63,7 @@ class Service:
     async def running(self, engine: Engine) -> AsyncIterator[CallRunner]:
         async with serving(public_api(self.state, self.access), self.listening):
             await probe_if_up(engine.settings.llm, engine.settings.judge)
-            runner = await engine.runner(people_steer=True)
+            runner = await engine.runner()
             scenarios = await on_daemon_thread(partial(self._load, runner))
             engine.observer.status("Rehearsing the caller's lines. Later starts reuse them.")
             for scenario in scenarios.values():
