@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
+from steerableplex.actor.line_check import LineCheck
 from steerableplex.core.errors import WordingError
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.speech import Utterance
 from steerableplex.core.text.words import contains, numbers, words
-from steerableplex.services.llm.chat import Chat, Message, NoAnswerError
+from steerableplex.services.llm.chat import Message, NoAnswerError
 
 PROMPT = (
     "You write one spoken line for a person who is phoning a business. You get an instruction for that "
@@ -40,22 +42,23 @@ _NOT_A_CALLER = re.compile(
 
 
 class LineWriter:
-    """`sees_dialogue` is for a capable model. A tiny one answers the dialogue, and drops the instruction."""
-
     prompt = PROMPT
 
-    def __init__(self, chat: Chat, sees_dialogue: bool) -> None:
+    def __init__(self, chat: Any, sees_dialogue: bool = True) -> None:
         self.name = chat.name
-        self._chat, self._sees_dialogue = chat, sees_dialogue
+        self._chat, self._check = chat, LineCheck(chat)
 
-    async def word(self, instruction: str, scenario: Scenario, dialogue: Sequence[Utterance]) -> str:
-        if quoted := _QUOTED.fullmatch(instruction):
-            return quoted[1]
+    async def word(
+        self, instruction: str, scenario: Scenario, dialogue: Sequence[Utterance], from_person: bool = False
+    ) -> str:
+        """A person may ask for anything, and no audit follows, so the LLM checks the line for them."""
+        if quoted := quoted_words(instruction):
+            return quoted
         messages = [Message(role="system", content=PROMPT)]
         for example, line in _EXAMPLES:
             messages.append(Message(role="user", content=f"Instruction: {example}"))
             messages.append(Message(role="assistant", content=line))
-        context = _context(scenario, dialogue) if self._sees_dialogue else ""
+        context = _context(scenario, dialogue)
         messages.append(Message(role="user", content=f"{context}Instruction: {instruction}"))
         for attempt, temperature in enumerate(_TEMPERATURES):
             try:
@@ -65,10 +68,27 @@ class LineWriter:
                 continue
             line = " ".join(answer.rpartition("</think>")[2].split()).removeprefix("Caller: ").strip('"“”')
             known = line if _MAY_INVENT in context else f"{context} {instruction}"
-            if not (fault := fault_in(line, instruction, known)):
+            fault = fault_in(line, instruction, known)
+            if from_person and not fault:
+                fault = await self._fault_in_meaning(line, instruction)
+            if not fault:
                 return line
             problem = f'its line "{line[:200]}" {fault}.'
         raise WordingError(f'{self.name} could not word "{instruction}": {problem}')
+
+    async def _fault_in_meaning(self, line: str, instruction: str) -> str:
+        verdict = await self._check.verdict(instruction, line)
+        if verdict == "not_speech":
+            raise WordingError("No spoken line would carry that out. Give exact words, or choose a move.")
+        if contains(line, instruction):
+            return "reads the instruction aloud. To have that said, give it as exact words"
+        return "" if verdict == "faithful" else "does not do what the instruction says"
+
+
+def quoted_words(instruction: str) -> str | None:
+    """The line of an instruction such as `Say "Make it two."`, which needs no model."""
+    quoted = _QUOTED.fullmatch(instruction)
+    return quoted[1] if quoted else None
 
 
 def _context(scenario: Scenario, dialogue: Sequence[Utterance]) -> str:

@@ -168,7 +168,7 @@ async def test_a_full_disk_ends_the_call_with_that_reason(exchange, reply, monke
 async def test_the_processes_survive_a_killed_director_and_a_killed_server_leaves_its_calls(reply, tmp_path):
     (tmp_path / "test.yaml").write_text(f'goals:\n- say: {ORDER}\n- say: "{BYE}"')
     port, internal, out = free_port(), free_port(), tmp_path / "out"
-    serve = ["serve", tmp_path / "test.yaml", "--port", port, "--out", out, "--wording-model", "none"]
+    serve = ["serve", tmp_path / "test.yaml", "--port", port, "--out", out]
     serve += [
         "--director",
         "external",

@@ -89,7 +89,7 @@ async def test_a_person_steers_a_call_that_dialled_in(exchange, linda, http):
     ]
     assert lines == [ORDER, WHEN, BYE]
     (dropped,) = [e for e in events if e.get("status") == "dropped"]
-    assert "No wording model" in dropped["reason"]
+    assert "exact words" in dropped["reason"]
     assert [events[0]["type"], events[-2]["type"], events[-1]["outcome"]] == ["started", "end", "passed"]
     assert (await http.post(url, json={"text": "Too late."})).status_code == 404
 

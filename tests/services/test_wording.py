@@ -1,9 +1,10 @@
+import json
+
 import pytest
 
+from steerableplex.actor import line_check
 from steerableplex.actor.wording import LineWriter, fault_in
 from steerableplex.core.errors import WordingError
-from steerableplex.core.text.words import contains
-from steerableplex.services.llm.embedded import EmbeddedChat
 from tests.endpoint import ScriptedEndpoint, completion
 from tests.exchange import ORDER, scenario
 
@@ -40,7 +41,7 @@ def test_any_name_can_be_kept():
 
 
 async def test_a_bad_line_is_tried_again_and_never_spoken():
-    writer = LineWriter(Answers("How can I help you?", '"Two teas, please."', *["Three teas."] * 3), True)
+    writer = LineWriter(Answers("How can I help you?", '"Two teas, please."', *["Three teas."] * 3))
     assert await writer.word("Order 2 teas.", scenario(ORDER), []) == "Two teas, please."
     with pytest.raises(WordingError, match="drops 2"):
         await writer.word("Order 2 teas.", scenario(ORDER), [])
@@ -51,7 +52,7 @@ async def test_a_line_that_was_cut_short_or_refused_is_never_spoken(exchange):
     endpoint = await ScriptedEndpoint(lambda request: next(answers, completion(None, refusal="No."))).serve(
         exchange
     )
-    writer = LineWriter(chat := endpoint.chat(), True)
+    writer = LineWriter(chat := endpoint.chat())
     assert await writer.word("Order 2 teas.", scenario(ORDER), []) == "Two teas."
     with pytest.raises(WordingError, match="refused to answer: No"):
         await writer.word("Order 2 teas.", scenario(ORDER), [])
@@ -59,12 +60,46 @@ async def test_a_line_that_was_cut_short_or_refused_is_never_spoken(exchange):
 
 
 async def test_quoted_words_need_no_model():
-    assert await LineWriter(Answers(), True).word('Say "Make it two."', scenario(ORDER), []) == "Make it two."
+    assert await LineWriter(Answers()).word('Say "Make it two."', scenario(ORDER), []) == "Make it two."
 
 
-async def test_the_embedded_model_words_instructions_as_a_caller():
-    writer = LineWriter(EmbeddedChat("HuggingFaceTB/SmolLM2-360M-Instruct"), sees_dialogue=False)
-    line = await writer.word("Order 3 blueberry muffins.", scenario(ORDER), [])
-    assert contains(line, "3 blueberry muffins")
-    assert not line.startswith("Order")
-    assert (await writer.word("Ask if they have oat milk.", scenario(ORDER), [])).endswith("oat milk?")
+NUTS = "Tell them you are allergic to nuts"
+
+
+async def word_for_a_person(exchange, instruction, lines, check):
+    """`check` answers about each line but those of the worked cases, unless it is a constant."""
+    lines, worked = iter(lines), {line: is_faithful for _, line, is_faithful in line_check._WORKED_CASES}
+
+    def answer(request):
+        if request["messages"][0]["content"] != line_check.PROMPT:
+            return next(lines)
+        line = json.loads(request["messages"][1]["content"])["line"]
+        if not callable(check):
+            return check
+        verdict = ("faithful" if worked[line] else "unfaithful") if line in worked else check(line)
+        return {"reasoning": "", "verdict": verdict}
+
+    chat = (await ScriptedEndpoint(answer).serve(exchange)).chat()
+    exchange.stack.push_async_callback(chat.close)
+    return await LineWriter(chat).word(instruction, scenario(ORDER), [], from_person=True)
+
+
+async def test_a_persons_line_is_worded_again_until_it_passes_the_check(exchange):
+    lines = ["Do you have any nuts on the list?", "I am allergic to nuts."]
+    verdicts = dict(zip(lines, ["unfaithful", "faithful"], strict=True))
+    assert await word_for_a_person(exchange, NUTS, lines, verdicts.get) == lines[1]
+
+
+@pytest.mark.parametrize(
+    ("instruction", "line", "check", "why"),
+    [
+        (NUTS, "Any nuts?", lambda line: "unfaithful", "does not do what the instruction says"),
+        (NUTS, "Any nuts?", lambda line: "perhaps", "does not do what the instruction says"),
+        ("Hang up", "Goodbye.", lambda line: "not_speech", "No spoken line would carry that out"),
+        ("Hang up", "Please hang up.", lambda line: "faithful", "reads the instruction aloud"),
+        (NUTS, "Any nuts?", {"reasoning": "", "verdict": "faithful"}, "cannot tell a faithful line"),
+    ],
+)
+async def test_a_persons_line_that_fails_the_check_is_never_given(exchange, instruction, line, check, why):
+    with pytest.raises(WordingError, match=why):
+        await word_for_a_person(exchange, instruction, [line] * 3, check)

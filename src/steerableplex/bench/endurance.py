@@ -35,7 +35,7 @@ _GREETING = Scenario(name="soak", goals=[Goal(do="Greet them.", say="Hello.")], 
 
 
 def soak(count: int, duplex: DuplexSettings) -> dict[str, object]:
-    settings = Settings(concurrency=4, caller=CallerSettings(wording_model=None, duplex=duplex))
+    settings = Settings(concurrency=4, caller=CallerSettings(duplex=duplex))
     with (
         tempfile.TemporaryDirectory() as out,
         bind("127.0.0.1", 0) as listening,
