@@ -15,8 +15,11 @@ from typing import Any, Self, TypeVar
 from steerableplex.config import Settings
 from steerableplex.core.agents import Agent, TextAgent
 from steerableplex.core.errors import InputError
-from steerableplex.core.scenario.files import Checks, StrPath, by_name, load_checks, load_scenarios
+from steerableplex.core.scenario.files import Checks, StrPath, by_name, load_checks, load_tagged
+from steerableplex.core.scenario.matrix import expanded
 from steerableplex.core.scenario.model import Scenario
+from steerableplex.core.scenario.tags import TagFilter, Tags
+from steerableplex.core.scenario.variables import Values
 from steerableplex.core.side_loop import Job
 from steerableplex.evaluation.result import Result
 from steerableplex.evaluation.suite import SuiteResult
@@ -76,9 +79,12 @@ class Simulator(_Base):
         *,
         retries: int = 2,
         seed: int | None = None,
+        variables: Values | None = None,
     ) -> Result:
         """Make one call. It is made again, up to `retries` times, while it is invalid by chance."""
-        return self.submit(_one_call(_plan(scenario, agent, seed, retries=retries)))[0]
+        return self.submit(_one_call(_plan(scenario, agent, seed, variables, TagFilter(), retries=retries)))[
+            0
+        ]
 
     def run(
         self,
@@ -90,10 +96,19 @@ class Simulator(_Base):
         min_pass_rate: float = 1.0,
         seed: int | None = None,
         resume: bool = False,
+        variables: Values | None = None,
+        tags: Tags = (),
+        exclude_tags: Tags = (),
     ) -> SuiteResult:
-        """Call each scenario `repeat` times. With `resume`, go on with the last such run in `out`."""
+        """Call each scenario `repeat` times. With `resume`, go on with the last such run in `out`.
+
+        `${NAME}` in a file comes from `variables`, or else from the environment. With `tags`, only the
+        scenarios that have one of them are called.
+        """
         options = {"repeat": repeat, "retries": retries, "min_pass_rate": min_pass_rate, "resume": resume}
-        return self.submit(_plan(scenarios, agent, seed, **options))
+        return self.submit(
+            _plan(scenarios, agent, seed, variables, TagFilter.of(tags, exclude_tags), **options)
+        )
 
     def score(
         self,
@@ -103,12 +118,13 @@ class Simulator(_Base):
         scenario: Scenarios = (),
         agent_channel: Channel | None = None,
         min_pass_rate: float = 1.0,
+        variables: Values | None = None,
     ) -> SuiteResult:
         """Judge a recording, a call folder or a folder of them, with the checks of `scenario` if given.
 
         A recording has the agent on the right, or on `agent_channel`, or in the file `agent_side`.
         """
-        return self.submit(_scoring(path, agent_side, scenario, agent_channel, min_pass_rate))
+        return self.submit(_scoring(path, agent_side, scenario, agent_channel, min_pass_rate, variables))
 
     def submit(self, work: Plan | Scoring) -> SuiteResult:
         """For our own commands, which have more to say than the methods above take."""
@@ -159,9 +175,14 @@ class AsyncSimulator(_Base):
         *,
         retries: int = 2,
         seed: int | None = None,
+        variables: Values | None = None,
     ) -> Result:
         """As `Simulator.call`."""
-        return (await self.submit(_one_call(_plan(scenario, agent, seed, retries=retries))))[0]
+        return (
+            await self.submit(
+                _one_call(_plan(scenario, agent, seed, variables, TagFilter(), retries=retries))
+            )
+        )[0]
 
     async def run(
         self,
@@ -173,10 +194,15 @@ class AsyncSimulator(_Base):
         min_pass_rate: float = 1.0,
         seed: int | None = None,
         resume: bool = False,
+        variables: Values | None = None,
+        tags: Tags = (),
+        exclude_tags: Tags = (),
     ) -> SuiteResult:
         """As `Simulator.run`."""
         options = {"repeat": repeat, "retries": retries, "min_pass_rate": min_pass_rate, "resume": resume}
-        return await self.submit(_plan(scenarios, agent, seed, **options))
+        return await self.submit(
+            _plan(scenarios, agent, seed, variables, TagFilter.of(tags, exclude_tags), **options)
+        )
 
     async def score(
         self,
@@ -186,9 +212,12 @@ class AsyncSimulator(_Base):
         scenario: Scenarios = (),
         agent_channel: Channel | None = None,
         min_pass_rate: float = 1.0,
+        variables: Values | None = None,
     ) -> SuiteResult:
         """As `Simulator.score`."""
-        return await self.submit(_scoring(path, agent_side, scenario, agent_channel, min_pass_rate))
+        return await self.submit(
+            _scoring(path, agent_side, scenario, agent_channel, min_pass_rate, variables)
+        )
 
     async def submit(self, work: Plan | Scoring) -> SuiteResult:
         """As `Simulator.submit`."""
@@ -236,9 +265,24 @@ def _listed(scenarios: Scenarios) -> list[Scenario | Path]:
     return [each if isinstance(each, Scenario) else Path(each) for each in given]
 
 
-def _plan(scenarios: Scenarios, agent: Agent | TextAgent, seed: int | None, **options: Any) -> Plan:
+def _plan(
+    scenarios: Scenarios,
+    agent: Agent | TextAgent,
+    seed: int | None,
+    variables: Values | None,
+    tags: TagFilter,
+    **options: Any,
+) -> Plan:
     given = _listed(scenarios)
-    loaded = [one for each in given for one in (load_scenarios([each]) if isinstance(each, Path) else [each])]
+    loaded, tagged = [], []
+    for each in given:
+        if isinstance(each, Path):
+            admitted, own_tags = load_tagged([each], variables, tags)
+        else:
+            admitted, own_tags = expanded([each] * tags.admits(each.tags)), [each.tags]
+        loaded += admitted
+        tagged += own_tags
+    tags.require_use(tagged)
     if idle := next((scenario for scenario in loaded if not scenario.goals), None):
         raise InputError(f'{idle.name}: "goals" is empty.')
     sources = [str(each.resolve()) for each in given if isinstance(each, Path)]
@@ -253,12 +297,17 @@ def _one_call(plan: Plan) -> Plan:
 
 
 def _scoring(
-    path: StrPath, agent_side: StrPath | None, scenarios: Scenarios, channel: Channel | None, rate: float
+    path: StrPath,
+    agent_side: StrPath | None,
+    scenarios: Scenarios,
+    channel: Channel | None,
+    rate: float,
+    variables: Values | None,
 ) -> Scoring:
     checks = [
         one
         for each in _listed(scenarios)
-        for one in (load_checks([each]) if isinstance(each, Path) else [Checks.of(each)])
+        for one in (load_checks([each], variables) if isinstance(each, Path) else [Checks.of(each)])
     ]
     second = Path(agent_side) if agent_side else None
     return Scoring(Path(path), second, checks=checks, agent_channel=channel, min_pass_rate=rate)

@@ -86,4 +86,4 @@ def test_a_mistake_is_named_as_in_a_file(keys, message):
 def test_type_checkers_are_told_of_every_key():
     nodes = ast.walk(ast.parse(inspect.getsource(Scenario)))
     (init,) = [node for node in nodes if isinstance(node, ast.FunctionDef) and node.name == "__init__"]
-    assert {argument.arg for argument in init.args.kwonlyargs} == set(Scenario.model_fields)
+    assert {argument.arg for argument in init.args.kwonlyargs} == set(Scenario.model_fields) - {"variant"}

@@ -18,6 +18,7 @@ from steerableplex.cli.options import (
     ModelFlags,
     PassRate,
     Port,
+    ScenarioFlags,
     ScenarioPath,
     Seed,
 )
@@ -26,7 +27,7 @@ from steerableplex.config import Settings
 from steerableplex.core.agents import Agent
 from steerableplex.core.errors import InputError
 from steerableplex.core.private import sealed
-from steerableplex.core.scenario.files import by_name, load_scenarios
+from steerableplex.core.scenario.files import by_name
 
 if TYPE_CHECKING:
     from steerableplex.runner.plan import Plan
@@ -121,6 +122,7 @@ def run(
     agent_flags: AgentFlags = AgentFlags(),
     out: Path = Path("runs"),
     replay: Path | None = None,
+    choice: ScenarioFlags = ScenarioFlags(),
     suite: SuiteFlags = SuiteFlags(),
     files: ExportFlags = ExportFlags(),
     hosting: HostFlags = HostFlags(),
@@ -147,7 +149,7 @@ def run(
     # Before anything that is slow or may fail, so that an earlier run's files never stand for this one.
     with LiveExports(Exports(**vars(files)), suite.min_pass_rate) as exports:
         agent, settings = agent_flags.chosen, hosting.settings(models)
-        loaded = list(by_name(load_scenarios(scenarios)).values())
+        loaded = list(by_name(choice.load(scenarios)).values())
         exports.expect([] if replay else [each.name for each in loaded] * suite.repeat)
         heed()
 
@@ -155,14 +157,14 @@ def run(
         from steerableplex.runner.plan import Plan
         from steerableplex.runner.replay import load_replay
 
-        plan = load_replay(replay, loaded).plan(agent) if replay else Plan(loaded, agent)
+        plan = load_replay(replay, loaded, choice.values).plan(agent) if replay else Plan(loaded, agent)
         sources = [str(path.resolve()) for path in scenarios] or plan.sources
         plan = replace(suite.over(plan), scenarios=list(map(line.over, plan.scenarios)), sources=sources)
         exports.expect([each.name for each in plan.scenarios] * suite.repeat)
         return run_in_terminal(plan, out, settings, exports.add).exit_code
 
 
-def check(*scenarios: ScenarioPath, as_json: AsJson = False) -> None:
+def check(*scenarios: ScenarioPath, choice: ScenarioFlags = ScenarioFlags(), as_json: AsJson = False) -> None:
     """Validate scenarios, without a call.
 
     Parameters
@@ -174,7 +176,7 @@ def check(*scenarios: ScenarioPath, as_json: AsJson = False) -> None:
     """
     if not scenarios:
         raise InputError("Give at least one scenario file or folder.")
-    loaded = load_scenarios(scenarios)
+    loaded = choice.load(scenarios)
     if any(scenario.sound_files for scenario in loaded):
         from steerableplex.server.call.sounds import read_sound
 

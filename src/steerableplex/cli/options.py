@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -22,7 +24,10 @@ from steerableplex.config import (
 from steerableplex.core.agents import Agent
 from steerableplex.core.audio.frames import HIGHEST_RATE, LOWEST_RATE
 from steerableplex.core.errors import InputError, SettingError
-from steerableplex.core.scenario.model import LineConditions, Scenario
+from steerableplex.core.scenario.files import load_scenarios
+from steerableplex.core.scenario.model import BACKGROUNDS, LineConditions, Scenario
+from steerableplex.core.scenario.tags import TagFilter
+from steerableplex.core.scenario.variables import NAME
 from steerableplex.core.speech import Sampling
 from steerableplex.core.validation import describe
 from steerableplex.services.llm.endpoint import Endpoint
@@ -176,8 +181,6 @@ class TtsFlags:
 @Parameter(name="*", group="Caller")
 @dataclass(frozen=True)
 class CallerFlags:
-    wording_model: str = CallerSettings.wording_model or "none"
-    """Words the instructions that people type, when there is no endpoint. "none" leaves it out."""
     text_temperature: float = Sampling().text_temperature
     """How the duplex actor samples text."""
     audio_temperature: float = Sampling().audio_temperature
@@ -237,6 +240,7 @@ class ScoringFlags:
             judge=self.verdict.judge(self.llm),
             verify_headers=_headers("verify_headers", self.verdict.verify_header),
             speech=self.speech.settings,
+            surface="cli",
             **others,
         )
 
@@ -251,9 +255,8 @@ class ModelFlags(ScoringFlags):
     duplex: DuplexFlags = field(default_factory=DuplexFlags)
 
     def settings(self, **others: Any) -> Settings:
-        wording = None if self.caller.wording_model == "none" else self.caller.wording_model
         duplex = DuplexSettings(**vars(self.duplex))
-        caller = CallerSettings(wording_model=wording, duplex=duplex, sampling=self.caller.sampling)
+        caller = CallerSettings(duplex=duplex, sampling=self.caller.sampling)
         settings = super().settings(caller=caller, **others)
         return replace(settings, speech=self.tts.over(settings.speech, self.speech.speech_timeout))
 
@@ -338,6 +341,31 @@ class AgentFlags:
         return dict(fields)
 
 
+@Parameter(name="*", group="Scenarios")
+@dataclass(frozen=True)
+class VariableFlags:
+    var: Lines = field(default_factory=list, repr=False)
+    """A value for ${NAME} in scenarios, "NAME=VALUE". Repeat for more. The rest come from the environment."""
+
+    @property
+    def values(self) -> dict[str, str]:
+        if not all(re.match(f"{NAME}=", given) for given in self.var):
+            raise InputError('--var takes "NAME=VALUE", with a name of letters, digits and "_".')
+        return dict(given.split("=", 1) for given in self.var)
+
+
+@Parameter(name="*", group="Scenarios")
+@dataclass(frozen=True)
+class ScenarioFlags(VariableFlags):
+    tag: Lines = field(default_factory=list)
+    """Take only the scenarios that have this tag. Repeat it for those that have any of several."""
+    exclude_tag: Lines = field(default_factory=list)
+    """Leave out the scenarios that have this tag. Repeat for more."""
+
+    def load(self, paths: Sequence[Path]) -> list[Scenario]:
+        return load_scenarios(paths, self.values, TagFilter.of(self.tag, self.exclude_tag))
+
+
 @Parameter(name="*", group="Line")
 @dataclass(frozen=True)
 class LineFlags:
@@ -345,8 +373,8 @@ class LineFlags:
     """Limit both directions to the telephone band."""
     snr_db: float | None = None
     """Add noise this far below the caller's speech."""
-    noise: Path | None = None
-    """A sound file to use as that noise."""
+    noise: str | None = None
+    """That noise: babble, car, street, talker, or a sound file. By default pink noise."""
     loss_percent: float | None = None
     """Lose this share of the caller's frames, in bursts."""
     delay_ms: float | None = None
@@ -357,8 +385,11 @@ class LineFlags:
     def over(self, scenario: Scenario) -> Scenario:
         """The scenario, with the flags that were given in place of its own `line:` values."""
         given = {key: value for key, value in vars(self).items() if value is not None}
-        if self.noise:
-            given["noise"] = str(self.noise.resolve())
+        if self.noise and self.noise not in BACKGROUNDS:
+            given["noise"] = str(Path(self.noise).resolve())
+        if (variant := scenario.variant) and (varied := sorted(given.keys() & variant.values.keys())):
+            flag = f"--{varied[0].replace('_', '-')}"
+            raise InputError(f'{variant.of}: its matrix varies "{varied[0]}", so leave out {flag}.')
         try:
             line = LineConditions.model_validate(scenario.line.model_dump() | given)
         except ValidationError as error:

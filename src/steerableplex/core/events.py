@@ -51,7 +51,7 @@ class Trial(Value):
     repeat: int
     attempt: int
     sources: tuple[str, ...] = ()
-    """Where the suite's scenarios were read from, so that a replay can find a `verify` address again."""
+    """Where the suite's scenarios were read from, so that a replay can find their secrets again."""
 
 
 class Started(Value):
@@ -62,7 +62,7 @@ class Started(Value):
     started_at: datetime
     version: str
     scenario: Scenario
-    """With its `verify` addresses sealed."""
+    """With its `verify` addresses sealed, and without the parameters that came from the environment."""
     limit_s: float | None = None
     """The call's time limit, if that is not the scenario's `max_seconds`."""
     seed: int
@@ -90,6 +90,14 @@ class Started(Value):
 
     def with_checks(self, expect: Sequence[Check]) -> Self:
         return self.model_copy(update={"scenario": self.scenario.model_copy(update={"expect": list(expect)})})
+
+
+class Buffered(Value):
+    """From now on, our jitter buffer holds the agent's audio this much longer than `transport_ms` says."""
+
+    type: Literal["buffered"] = "buffered"
+    at_s: float
+    extra_ms: float
 
 
 class Transcribed(Utterance):
@@ -258,6 +266,7 @@ Event = Annotated[
     | Understood
     | HoldTone
     | Late
+    | Buffered
     | AgentSignalled
     | ToolCalled
     | Ended

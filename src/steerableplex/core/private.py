@@ -1,4 +1,4 @@
-"""What a call's folder must not hold, and the form in which it holds a `verify` address instead."""
+"""What a call's folder must not hold, and the form in which it holds a scenario's secrets instead."""
 
 import hashlib
 import re
@@ -6,10 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from steerableplex.core.net.addresses import origin
+from steerableplex.core.net.addresses import origin, public_address
 from steerableplex.core.redaction import HIDDEN, Secrets
 from steerableplex.core.scenario.check import Check
+from steerableplex.core.scenario.files import to_yaml
 from steerableplex.core.scenario.model import Scenario
+from steerableplex.core.scenario.variables import FromEnvironment, names_in
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -27,7 +29,25 @@ class Private:
 
 def secrets_in(addresses: Iterable[str]) -> Secrets:
     """Those of `verify` addresses. The name in a placeholder is none, unless it is part of a longer value."""
-    return Secrets.of(*(re.sub(r"(?<=[/=])\{\w+\}(?=[/?&]|$)", "", url) for url in addresses))
+    urls = list(addresses)
+    # A host counts only whole, since its parts are those of many a harmless address.
+    hosts = {origin(url).partition("//")[2].casefold() for url in urls if _shown_origin(url) != origin(url)}
+    bare = (re.sub(r"(?<=[/=])\{\w+\}(?=[/?&]|$)", "", url) for url in urls)
+    return Secrets.of(*bare) | Secrets(frozenset(hosts))
+
+
+def shown_address(url: str) -> str:
+    """A `verify` address, fit for a message."""
+    return public_address(address_id(url) if isinstance(url, FromEnvironment) else url)
+
+
+def _shown_origin(url: str) -> str:
+    """A host from the environment goes by the name of its variable."""
+    if not isinstance(url, FromEnvironment):
+        return origin(url)
+    written_host = re.split("[/?]", re.sub(r"^[^/]*//", "", url.written))[0].rpartition("@")[2]
+    names = names_in(written_host)
+    return f"{urlsplit(url).scheme}://${names[0][:60]}" if names else origin(url)
 
 
 def is_sealed(url: str) -> bool:
@@ -35,12 +55,16 @@ def is_sealed(url: str) -> bool:
 
 
 def address_id(url: str) -> str:
-    """The same for a `verify` address and its sealed form: the host, and a hash of user, path and query."""
+    """The same for a `verify` address and its sealed form: the host, and a hash of user, path and query.
+
+    For one with a value of the environment, the hash is of how it was written. So no secret is hashed, and a
+    new token or another backend does not make it another check.
+    """
     if already := _SEALED.match(url):
         return already[0]
     parts = urlsplit(url)
-    digest = hashlib.sha256(repr((parts.username, parts.path, parts.query)).encode()).hexdigest()[:8]
-    return f"{origin(url)}/{HIDDEN}/{digest}"
+    told = url.written if isinstance(url, FromEnvironment) else (parts.username, parts.path, parts.query)
+    return f"{_shown_origin(url)}/{HIDDEN}/{hashlib.sha256(repr(told).encode()).hexdigest()[:8]}"
 
 
 def sealed(scenario: Scenario) -> Scenario:
@@ -48,7 +72,8 @@ def sealed(scenario: Scenario) -> Scenario:
     groups = {name for check in scenario.expect for name in check.captured_groups}
 
     def seal(url: str) -> str:
-        if is_sealed(url) or re.fullmatch(rf"{re.escape(origin(url))}/?(\{{call_id\}})?", url):
+        is_bare = re.fullmatch(rf"{re.escape(origin(url))}/?(\{{call_id\}})?", url)
+        if is_sealed(url) or (is_bare and not isinstance(url, FromEnvironment)):
             return url
         used = sorted(groups.intersection(PLACEHOLDER.findall(url)))
         return "/".join([address_id(url), *(f"{{{name}}}" for name in used)])
@@ -57,4 +82,20 @@ def sealed(scenario: Scenario) -> Scenario:
         check.with_address(seal(check.secret_address)) if check.secret_address else check
         for check in scenario.expect
     ]
-    return scenario if expect == scenario.expect else scenario.model_copy(update={"expect": expect})
+    parameters = {
+        name: HIDDEN if isinstance(value, FromEnvironment) else value
+        for name, value in scenario.parameters.items()
+    }
+    if (expect, parameters) == (scenario.expect, scenario.parameters):
+        return scenario
+    return scenario.model_copy(update={"expect": expect, "parameters": parameters})
+
+
+def shown_yaml(scenario: Scenario) -> str:
+    """For a client of the server. A parameter from the environment is `${NAME}` again."""
+    return to_yaml(sealed(scenario).model_copy(update={"parameters": scenario.parameters}))
+
+
+def has_secrets(scenario: Scenario) -> bool:
+    """Whether a stored call may lack something that its file has."""
+    return any(check.secret_address for check in scenario.expect) or sealed(scenario) is not scenario

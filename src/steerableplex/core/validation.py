@@ -5,6 +5,8 @@ from difflib import get_close_matches
 from typing import Any, Protocol, get_args
 
 from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
+from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import ErrorDetails
 
 Location = tuple[str | int, ...]
@@ -27,6 +29,14 @@ IN_PYTHON = _EXPECTED | {
     "model_type": "a dict",
 }
 """The same, without YAML's syntax."""
+
+
+class Within(ValueError):
+    """A validator's complaint about one part of what it was given."""
+
+    def __init__(self, at: Location, text: str) -> None:
+        super().__init__(text)
+        self.at = at
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
@@ -66,14 +76,19 @@ def problems(
         text = describe(detail, detail.get("ctx", {}).get("keys") or _keys_at(model, at[:-1]), expected)
         if detail["type"] == "extra_forbidden" and " " in str(at[-1]):
             text = f'unknown key "{at[-1]}". If this is text that holds ": ", put it in quotes.'
-        yield at, text
+        cause = detail.get("ctx", {}).get("error")
+        yield (*at, *cause.at) if isinstance(cause, Within) else at, text
 
 
 def _keys_at(model: type[BaseModel], at: Location) -> list[str]:
     for part in at:
         if isinstance(part, str) and part in model.model_fields:
             model = _model_in(model.model_fields[part].annotation) or model
-    return list(model.model_fields)
+    return [key for key, field in model.model_fields.items() if not _is_internal(field)]
+
+
+def _is_internal(field: FieldInfo) -> bool:
+    return any(isinstance(note, SkipJsonSchema) for note in field.metadata)  # type: ignore[misc]
 
 
 def _model_in(annotation: object) -> type[BaseModel] | None:

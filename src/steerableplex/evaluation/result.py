@@ -1,6 +1,6 @@
 """`result.json`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -12,9 +12,10 @@ from pydantic import Field, JsonValue, ValidationError
 from steerableplex.core.call_folder import RESULT, cannot_write, read_log
 from steerableplex.core.errors import InputError
 from steerableplex.core.events import FORMAT, Trial
-from steerableplex.core.scenario.model import LineConditions
+from steerableplex.core.scenario.model import LineConditions, Variant
 from steerableplex.core.speech import Utterance, Value
 from steerableplex.core.validation import first_problem
+from steerableplex.evaluation.ground import Ground
 
 Outcome = Literal["passed", "failed", "invalid", "error"]
 
@@ -77,6 +78,8 @@ class CheckResult(Value):
     reason: str
     at_s: float | None = None
     evidence: str | None = None
+    words: str | None = None
+    """The words within the evidence that decided it."""
 
 
 class Speech(Value):
@@ -95,6 +98,8 @@ class Result(Value):
     """`passed`, `failed`, `invalid` (our side slipped, or a check was undecided) or `error`."""
     reason: str
     """Why, for a person to read."""
+    grounds: Sequence[Ground] = ()
+    """The findings behind the outcome, the main one first. Each has `kind`, `fault`, `at_s` and `check`."""
     will_recur: bool = False
     """It is invalid for a reason that another try cannot mend."""
     mode: Literal["voice", "text"] = "voice"
@@ -103,6 +108,10 @@ class Result(Value):
     scenario: str
     """Its name."""
     scenario_digest: str
+    tags: Sequence[str] = ()
+    """The scenario's."""
+    variant: Variant | None = None
+    """For a call of a matrix: `of` is the name of the scenario that has it, and `values` its combination."""
     goals: Sequence[GoalResult]
     """Each has `do`, `done`, `at_s` and `evidence`."""
     checks: Sequence[CheckResult]
@@ -136,6 +145,11 @@ class Result(Value):
         return f"<Result {self.outcome} {self.scenario!r}: {self.reason}>"
 
     __str__ = __repr__
+
+    @property
+    def matrix(self) -> Mapping[str, str]:
+        """Its value for each key of its scenario's matrix, such as `{"snr_db": "10"}`."""
+        return self.variant.values if self.variant else {}
 
     @cached_property
     def transcript(self) -> Sequence[Utterance]:

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self, overload
 
@@ -13,7 +14,10 @@ from steerableplex.core.events import Trial
 from steerableplex.core.scenario.files import StrPath
 from steerableplex.evaluation.explanation import not_passed
 from steerableplex.evaluation.result import Outcome, Result, exit_code, worst
+from steerableplex.evaluation.significance import Stratum, chance_of_so_few, corrected
 
+FALSE_ALARMS = 0.05
+"""The most often that a run points out a value of a matrix although none matters."""
 _Z_95 = 1.959964
 
 
@@ -53,10 +57,14 @@ def last_tries(calls: Iterable[Result]) -> list[Result]:
 
 
 def by_scenario(calls: Iterable[Result]) -> dict[str, list[Result]]:
+    return dict(sorted(_grouped(calls, lambda call: call.scenario).items()))
+
+
+def _grouped(calls: Iterable[Result], name_of: Callable[[Result], str]) -> dict[str, list[Result]]:
     groups: dict[str, list[Result]] = defaultdict(list)
     for call in calls:
-        groups[call.scenario].append(call)
-    return dict(sorted(groups.items()))
+        groups[name_of(call)].append(call)
+    return groups
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +75,12 @@ class Tally:
     @classmethod
     def of(cls, calls: Sequence[Result]) -> Self:
         return cls(Counter(call.outcome for call in calls), sum(1 + len(call.earlier) for call in calls))
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.outcomes + other.outcomes, self.tries + other.tries)
+
+    def __sub__(self, other: "Tally") -> "Tally":
+        return Tally(self.outcomes - other.outcomes, self.tries - other.tries)
 
     @property
     def passed(self) -> int:
@@ -89,16 +103,16 @@ class Tally:
         pull = _Z_95**2 / self.judged
         centre = (self.rate + pull / 2) / (1 + pull)
         half = math.sqrt(pull * (self.rate * (1 - self.rate) + pull / 4)) / (1 + pull)
-        return max(0.0, centre - half), min(1.0, centre + half)
+        return centre - half if self.passed else 0.0, centre + half if self.rate < 1 else 1.0
 
     def __str__(self) -> str:
         if self.rate is None or not self.interval:
             return "no verdict"
-        return f"{percent(self.rate)} ({self.interval[0]:.0%}-{self.interval[1]:.0%})"
+        return f"{percent(self.rate)} ({percent(self.interval[0])}-{percent(self.interval[1])})"
 
 
 def percent(share: float) -> str:
-    """One failure in 500 is not 100%."""
+    """How every share is printed. One failure in 500 is not 100%, and one pass in 500 is not 0%."""
     return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
 
 
@@ -109,6 +123,61 @@ def pass_k(scenarios: Iterable[Tally]) -> dict[int, float]:
         k: sum(math.comb(tally.passed, k) / math.comb(tally.judged, k) for tally in judged) / len(judged)
         for k in range(1, min((tally.judged for tally in judged), default=0) + 1)
     }
+
+
+@dataclass(frozen=True, slots=True)
+class ValueRate:
+    """How the calls with one value of a matrix went."""
+
+    key: str
+    value: str
+    tally: Tally
+    others: Tally
+    """The calls that are like one of these in all but this key."""
+    p_value: float | None
+    """The chance that some value would do this badly if none mattered. None if nothing can be compared."""
+
+    @property
+    def is_worse(self) -> bool:
+        """Whether it passes less often than the key's other values, beyond chance."""
+        return self.p_value is not None and self.p_value <= FALSE_ALARMS
+
+    @property
+    def finding(self) -> str:
+        """One sentence, for a value that `is_worse`."""
+        own, others = (f"{tally.passed} of {tally.judged}" for tally in (self.tally, self.others))
+        return (
+            f"{self.key}={self.value} is worse beyond chance: {own} passed, against {others} with other "
+            f"values (p = {self.p_value:.2g})."
+        )
+
+
+def value_rates(calls: Iterable[Result]) -> list[ValueRate]:
+    """For each value of each key, in the matrix's order.
+
+    A value is set only against calls of the same scenario and agent that share all its other values. So
+    neither a hard scenario nor another key's bad value can count against it.
+    """
+    alike: dict[str, dict[object, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    values: dict[str, dict[str, None]] = defaultdict(dict)
+    for call in sorted(calls, key=lambda call: call.trial.position if call.trial else 0):
+        for key, value in call.variant.values.items() if call.variant else ():
+            rest = frozenset(call.matrix.items()) - {(key, value)}
+            alike[key][call.variant and call.variant.of, call.agent, call.mode, rest].append(call)
+            values[key][value] = None
+    rates, chances = [], []
+    for key, groups in alike.items():
+        strata: dict[str, list[tuple[Tally, Tally]]] = {value: [] for value in values[key]}
+        for group in groups.values():
+            whole = Tally.of(group)
+            for value, own in _grouped(group, lambda call: call.matrix[key]).items():  # noqa: B023
+                strata[value].append((tally := Tally.of(own), whole - tally))
+        for value, pairs in strata.items():
+            owns, others = (sum(side, Tally.of([])) for side in zip(*pairs, strict=True))
+            rates.append((key, value, owns, others))
+            counts = [Stratum(own.passed, own.judged, rest.passed, rest.judged) for own, rest in pairs]
+            chances.append(chance_of_so_few(counts))
+    return [ValueRate(*rate, p_value) for rate, p_value in zip(rates, corrected(chances), strict=True)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,6 +217,11 @@ class SuiteResult(Sequence[Result]):
 
     def __repr__(self) -> str:
         return f"<SuiteResult {self.outcome}: {dict(Tally.of(self.calls).outcomes)}>"
+
+    @cached_property
+    def by_value(self) -> Sequence[ValueRate]:
+        """For each value of a matrix: `key`, `value`, `tally` (`passed`, `judged`, `rate`) and `is_worse`."""
+        return value_rates(self.calls)
 
     @property
     def not_made(self) -> int:

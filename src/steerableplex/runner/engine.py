@@ -58,8 +58,8 @@ class Engine:
         for folder, _ in stored:
             if (folder / RESULT).is_file():
                 self.observer.resumed(Result.read(folder))
-        if plan.agent.is_billed:
-            self.observer.notice(_billing_notice(plan, resumes=bool(stored)))
+        if plan.agent.is_billed and (notice := _billing_notice(plan, resumes=bool(stored))):
+            self.observer.notice(notice)
         async with self._executor(plan) as (executor, concurrency):
             suite = Suite(plan, executor, self.observer.finished, digest)
             await suite.resume(stored)
@@ -133,21 +133,19 @@ class Engine:
 
         return await self._once("text", load)
 
-    async def runner(self, people_steer: bool = False) -> CallRunner:
+    async def runner(self) -> CallRunner:
         """It can hold a call once `start_director` has returned."""
-        return await self._once("runner", lambda: self._new_runner(self._stack, None, people_steer))
+        return await self._once("runner", lambda: self._new_runner(self._stack, None))
 
     async def start_director(self) -> None:
         runner = await self.runner()
         await self._once("director", lambda: self._direct(self._stack, runner))
 
-    async def _new_runner(
-        self, stack: contextlib.AsyncExitStack, given: Actor | None, people_steer: bool = False
-    ) -> CallRunner:
+    async def _new_runner(self, stack: contextlib.AsyncExitStack, given: Actor | None) -> CallRunner:
         self.make_out()
         settings, scorer = self.settings, await self.scorer()
-        stt, steered = scorer.transcriber.first, people_steer or settings.director.steer_port is not None
-        actor = given or await on_daemon_thread(partial(loading.load_actor, settings, steered, stt))
+        stt = scorer.transcriber.first
+        actor = given or await on_daemon_thread(partial(loading.load_actor, settings, stt=stt))
         stack.callback(actor.close)
         registry = CallRegistry(actor, stt, self.out, settings.max_calls, settings.secrets)
         registry.watchers.append(self.observer.event)
@@ -178,6 +176,8 @@ class Engine:
 
 
 def _billing_notice(plan: Plan, resumes: bool) -> str:
+    if plan.billing_notice is not None:
+        return plan.billing_notice
     calls = len(plan.scenarios) * plan.repeat
     count = f"{'up to ' * resumes}{calls:,} call{'s' * (calls > 1)}"
     most = f", and at most {calls * (1 + plan.retries):,} with retries" * bool(plan.retries)

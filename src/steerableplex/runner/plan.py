@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from steerableplex.actor.interface import Actor
 from steerableplex.core.agents import TEXT_PROTOCOLS, Agent, TextAgent
 from steerableplex.core.errors import InputError, SettingError
+from steerableplex.core.scenario.matrix import expanded
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.director.service import Director
 from steerableplex.server.registry import new_seed
@@ -18,6 +19,7 @@ _RANGES = {"seed": (0, 2**31 - 1), "repeat": (1, 100_000), "retries": (0, 10), "
 @dataclass(frozen=True)
 class Plan:
     scenarios: Sequence[Scenario]
+    """One with a matrix is replaced by its variants."""
     agent: Agent | TextAgent
     seed: int = field(default_factory=new_seed)
     _: KW_ONLY
@@ -31,10 +33,13 @@ class Plan:
     """In place of the one that the settings name, as for a replay."""
     director: Callable[[], Director] | None = None
     """Likewise."""
+    billing_notice: str | None = None
+    """In place of the usual one, for a plan that is one step of a search. "" says nothing."""
 
     def __post_init__(self) -> None:
         if not self.scenarios:
             raise InputError("Give at least one scenario.")
+        object.__setattr__(self, "scenarios", expanded(self.scenarios))
         if not isinstance(self.agent, Agent | TextAgent):
             raise InputError('Give the agent as Agent("ws://…") or TextAgent(function).')
         if self.actor and self.agent.protocol in TEXT_PROTOCOLS:

@@ -13,10 +13,8 @@ from steerableplex.core.call_folder import read_log, read_recording
 from steerableplex.core.call_log import CallLog
 from steerableplex.core.errors import InputError
 from steerableplex.core.events import Instructed
-from steerableplex.core.private import is_sealed, sealed
-from steerableplex.core.scenario.check import Check
-from steerableplex.core.scenario.files import load_scenarios
 from steerableplex.core.scenario.model import Goal, Scenario
+from steerableplex.core.scenario.variables import Values
 from steerableplex.core.speech import Utterance
 from steerableplex.core.text.words import words
 from steerableplex.core.turns import caller_lines
@@ -25,6 +23,7 @@ from steerableplex.director.reading import Reading
 from steerableplex.director.service import Director
 from steerableplex.director.situation import Situation
 from steerableplex.runner.plan import Plan
+from steerableplex.runner.stored_scenario import stored_scenario
 from steerableplex.services.classifiers.dialogue_model import HOLDS
 from steerableplex.services.tts.clip import Clip
 from steerableplex.services.tts.interface import TTS
@@ -77,14 +76,13 @@ class Replay:
         )
 
 
-def load_replay(folder: Path, scenarios: Sequence[Scenario] = ()) -> Replay:
+def load_replay(folder: Path, scenarios: Sequence[Scenario] = (), variables: Values | None = None) -> Replay:
     """If `scenarios` are given, the checks are those of the one that has the call's name."""
     if (log := read_log(folder)).is_text:
         raise InputError(f"{folder} was a text call, and has no audio to replay. Run its scenario again.")
     audio = read_recording(folder).caller
     sources = log.start.trial.sources if log.start.trial else ()
-    checks = _checks(folder, _unsealed(log.start.scenario, sources), scenarios)
-    stored = log.start.with_checks(checks).scenario
+    stored = stored_scenario(folder, scenarios, variables)
     goals: list[Goal] = []
     clips: dict[str, Clip] = {}
     number_of: dict[int, int] = {}
@@ -119,40 +117,6 @@ def load_replay(folder: Path, scenarios: Sequence[Scenario] = ()) -> Replay:
     voice = stored.voice if "piper " in log.start.models.get("tts", "") else DEFAULT_VOICE
     scenario = stored.model_copy(update={"goals": goals, "expect": expect, "voice": voice})
     return Replay(scenario, log.start.seed, clips, sources)
-
-
-def _unsealed(stored: Scenario, sources: Sequence[str]) -> Scenario:
-    """With each `verify` address that the scenario's file still has."""
-    try:
-        current = load_scenarios([Path(source) for source in sources])
-    except InputError:
-        return stored
-    whole = {
-        hidden.secret_address: check.secret_address
-        for scenario in current
-        for hidden, check in zip(sealed(scenario).expect, scenario.expect, strict=True)
-        if check.secret_address
-    }
-    expect = [
-        c.with_address(whole[c.secret_address]) if c.secret_address in whole else c for c in stored.expect
-    ]
-    return stored.model_copy(update={"expect": expect})
-
-
-def _checks(folder: Path, stored: Scenario, scenarios: Sequence[Scenario]) -> list[Check]:
-    named = next((each for each in scenarios if each.name == stored.name), None if scenarios else stored)
-    if not named:
-        raise InputError(f'{folder} is a call of "{stored.name}", and no scenario given has that name.')
-    if any(is_sealed(check.secret_address or "") for check in named.expect):
-        raise InputError(
-            f'{folder}: a "verify" address is not stored, and the file that had it has changed. '
-            f'Name the file of the scenario "{stored.name}" too: steerableplex run FILE --replay {folder}'
-        )
-    if (last := max((check.since_goal for check in named.expect), default=0)) > len(stored.goals):
-        raise InputError(
-            f"{folder}: a check has after_goal {last}, and the call had {len(stored.goals)} goals."
-        )
-    return named.expect
 
 
 def _as_goal(log: CallLog, line: Utterance, instruction: Instructed | None, first: bool) -> Goal:

@@ -10,6 +10,7 @@ from typing import Protocol
 from steerableplex.core.call_folder import EVENTS, RESULT, read_log, read_start
 from steerableplex.core.errors import BusyError, InputError
 from steerableplex.core.events import Started, Trial
+from steerableplex.core.private import has_secrets
 from steerableplex.evaluation.result import Result
 from steerableplex.evaluation.suite import last_tries, try_number
 from steerableplex.runner.plan import Plan
@@ -97,14 +98,13 @@ class Suite:
 
     async def _call(self, position: int, repeat: int, attempt: int) -> Result:
         plan = self._plan
-        has_verify = any(check.secret_address for check in plan.scenarios[position].expect)
         trial = Trial(
             suite=self._id,
             plan=self._digest,
             position=position,
             repeat=repeat,
             attempt=attempt,
-            sources=tuple(plan.sources) if has_verify else (),
+            sources=tuple(plan.sources) if has_secrets(plan.scenarios[position]) else (),
         )
         seed = (plan.seed + repeat * len(plan.scenarios) + position + attempt * _ANOTHER_SEED) % 2**31
         while True:

@@ -1,26 +1,29 @@
 """Scenario files and folders."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from os import PathLike
+from functools import partial
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import yaml
 
 from steerableplex.core.errors import InputError
 from steerableplex.core.scenario.check import Check
-from steerableplex.core.scenario.model import BACKGROUNDS, VOICE_FILE_SUFFIXES, Scenario
+from steerableplex.core.scenario.document import ScenarioDocument
+from steerableplex.core.scenario.model import Scenario
+from steerableplex.core.scenario.tags import TagFilter
 from steerableplex.core.scenario.task_file import load_tasks
-from steerableplex.core.scenario.yaml_file import Document, compose, read_bounded
-from steerableplex.core.validation import Location
+from steerableplex.core.scenario.variables import FromEnvironment, Values, Variables, escape
+from steerableplex.core.scenario.yaml_file import Mistake, YamlError, compose, read_bounded
 
 SUFFIXES = (".yaml", ".yml")
 
 _MOST_GOALS = 200
 
 T = TypeVar("T")
-StrPath = str | PathLike[str]
+StrPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,14 +41,68 @@ class Checks:
         return cls(Path(scenario.name), scenario.name, scenario.expect, for_any_call=not scenario.goals)
 
 
-def load_scenarios(paths: Sequence[Path]) -> list[Scenario]:
-    """Every scenario in these files and folders. One error lists the mistakes of them all."""
-    return _load_all(paths, _load_file)
+def load_scenarios(
+    paths: Sequence[Path], variables: Values | None = None, tags: TagFilter | None = None
+) -> list[Scenario]:
+    """Every scenario in these files and folders, and for a matrix its variants. One error lists all mistakes.
+
+    `${NAME}` comes from `variables`, or else from the environment.
+    """
+    scenarios, tagged = load_tagged(paths, variables, tags := tags or TagFilter())
+    tags.require_use(tagged)
+    return scenarios
 
 
-def load_checks(paths: Sequence[Path]) -> list[Checks]:
-    """The same, where a file may also hold `expect:` with no goals, or just the list of checks."""
-    return _load_all(paths, _load_checks)
+def load_tagged(
+    paths: Sequence[Path], variables: Values | None, tags: TagFilter
+) -> tuple[list[Scenario], list[list[str]]]:
+    """Those that the filter admits, and the tags of them all. The others may lack their variables."""
+    known = _with_environment(variables)
+    tagged: list[list[str]] = []
+
+    def load(path: Path) -> list[Scenario]:
+        if _is_task_file(path):
+            tagged.append([])
+            return [task.scenario for task in load_tasks(path) if tags.admits([])]
+        documents = _documents(path, read_bounded(path), path.parent, known)
+        tagged.extend(document.tags for document in documents)
+        return [each for document in documents if tags.admits(document.tags) for each in document.variants()]
+
+    return _load_all(paths, load), tagged
+
+
+def load_each(paths: Sequence[Path], variables: Values | None = None) -> tuple[list[Scenario], list[str]]:
+    """The scenarios of the files that can be read, and what is wrong with the others."""
+    loaded, problems = [], []
+    for file in (file for path in paths for file in (_files_in(path) if path.is_dir() else [path])):
+        try:
+            loaded += load_scenarios([file], variables)
+        except InputError as error:
+            problems.append(str(error))
+    return loaded, problems
+
+
+def load_scenario(path: Path, variables: Values | None = None) -> Scenario:
+    """A file's one scenario, which keeps its matrix."""
+    first, *rest = every = load_scenarios([path], variables)
+    if not first.variant and not rest:
+        return first
+    if first.variant and path.is_file():
+        document, *others = _documents(path, read_bounded(path), path.parent, _with_environment(variables))
+        if not others and not document.varied_variables:
+            return document.scenario()
+    if rest:
+        raise InputError(f"{path} holds {len(every)} scenarios. Give the path itself to run().")
+    return first
+
+
+def load_checks(paths: Sequence[Path], variables: Values | None = None) -> list[Checks]:
+    """As `load_scenarios`, where a file may also hold `expect:` with no goals, or just the list of checks."""
+    return _load_all(paths, partial(_load_checks, variables=_with_environment(variables)))
+
+
+def _with_environment(variables: Values | None) -> Variables:
+    return Variables(variables or {}, os.environ)
 
 
 def _load_all(paths: Sequence[Path], load: Callable[[Path], list[T]]) -> list[T]:
@@ -85,81 +142,89 @@ def _files_in(folder: Path) -> list[Path]:
     )
 
 
-def _load_file(path: Path) -> list[Scenario]:
-    if path.suffix.lower() == ".json":
-        return [task.scenario for task in load_tasks(path)]
-    return _parse(path, read_bounded(path), path.parent)
+def _is_task_file(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
 
 
-def _load_checks(path: Path) -> list[Checks]:
-    if path.suffix.lower() == ".json":
-        return [Checks(path, scenario.name, scenario.expect) for scenario in _load_file(path)]
+def _load_checks(path: Path, variables: Variables) -> list[Checks]:
+    if _is_task_file(path):
+        return [Checks(path, task.scenario.name, task.scenario.expect) for task in load_tasks(path)]
     if not (roots := compose(path, read_bounded(path))):
         raise InputError(f'{path}:1: the file is empty. List the checks under "expect:".')
-    return [_checks_in(path, root) for root in roots]
+    return [checks for root in roots for checks in _checks_in(path, root, variables)]
 
 
-def _checks_in(path: Path, root: yaml.Node) -> Checks:
+def _checks_in(path: Path, root: yaml.Node, variables: Variables) -> list[Checks]:
     if isinstance(root, yaml.SequenceNode):
         heading = yaml.ScalarNode("", "expect", root.start_mark, root.start_mark)
         root = yaml.MappingNode("", [(heading, root)], root.start_mark, root.end_mark)
-    document = _ScenarioDocument(path, root, path.parent)
-    is_scenario, is_named = bool(document.values.get("goals")), "name" in document.values
-    document.values.setdefault("name", path.stem)
-    if is_scenario:
-        scenario = document.read(Scenario)
-        return Checks(path, scenario.name, scenario.expect)
+    document = ScenarioDocument(path, root, path.parent, variables)
+    if document.values.get("goals"):
+        every = document.variants()
+        if (variant := every[0].variant) and all(each.expect == every[0].expect for each in every):
+            return [Checks(path, variant.of, every[0].expect)]
+        return [Checks(path, each.name, each.expect) for each in every]
     # Any goal that `after_goal` names is one of the stored call's.
     document.values["goals"] = ["Any goal."] * _MOST_GOALS
-    scenario = document.read(Scenario)
+    scenario = document.scenario()
     if not scenario.expect:
-        raise InputError(document.problem(("expect",), 'there are no checks. List them under "expect:".'))
-    return Checks(path, scenario.name, scenario.expect, for_any_call=not is_named)
+        raise YamlError(document.problem(("expect",), 'there are no checks. List them under "expect:".'))
+    return [Checks(path, scenario.name, scenario.expect, for_any_call="name" not in document.values)]
 
 
 def parse_scenario(text: str) -> Scenario:
-    """One scenario from text that did not come from a file, and so can name none."""
-    first, *rest = _parse(Path("scenario"), text.encode(errors="replace"), None)
+    """One scenario from a client's text, which keeps its matrix. It can name no file and no variable."""
+    (document := _from_client(text)).variants()
+    return document.scenario()
+
+
+def parse_scenarios(text: str) -> list[Scenario]:
+    """The same, or its variants."""
+    return _from_client(text).variants()
+
+
+def _from_client(text: str) -> ScenarioDocument:
+    first, *rest = _documents(Path("scenario"), text.encode(errors="replace"), None, None)
     if rest:
-        raise InputError("Give one scenario.")
+        raise YamlError(rest[0].problem((), "a second scenario starts here. Give one scenario."))
     return first
 
 
+def variables_in(path: Path) -> set[str]:
+    """The names that a file uses, whether or not they are set."""
+    documents = [] if _is_task_file(path) else _documents(path, read_bounded(path), None, Variables())
+    return {name for document in documents for name in document.used_variables}
+
+
 def to_yaml(scenario: Scenario) -> str:
-    values = scenario.model_dump(mode="json", exclude_defaults=True)
+    """Text that loads as this scenario. A secret from the environment is `${NAME}` again."""
+    values = _escaped(scenario.model_dump(mode="json", exclude_defaults=True, exclude={"variant"}))
+    if scenario.parameters:
+        values["parameters"] = {name: escape(value) for name, value in scenario.parameters.items()}
+    for index, check in enumerate(scenario.expect):
+        if isinstance(address := check.secret_address, FromEnvironment):
+            stand_in = "address from the environment"
+            stored = _escaped(check.with_address(stand_in).as_stored)
+            values["expect"][index] = {
+                key: address.written if value == stand_in else value for key, value in stored.items()
+            }
     for goal in values["goals"]:
         if goal["do"] == goal.get("say"):
             del goal["do"]
     return yaml.safe_dump(values, sort_keys=False, allow_unicode=True, width=200)
 
 
-def _parse(path: Path, data: bytes, folder: Path | None) -> list[Scenario]:
+def _escaped(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _escaped(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_escaped(item) for item in value]
+    return escape(str(value)) if isinstance(value, str) else value
+
+
+def _documents(
+    path: Path, data: bytes, folder: Path | None, variables: Variables | None
+) -> list[ScenarioDocument]:
     if not (roots := compose(path, data)):
-        raise InputError(f'{path}:1: the file is empty. A scenario needs at least "goals".')
-    scenarios = []
-    for root in roots:
-        document = _ScenarioDocument(path, root, folder)
-        document.values.setdefault("name", path.stem)
-        scenarios.append(document.read(Scenario))
-        if not scenarios[-1].goals:
-            raise InputError(document.problem(("goals",), '"goals" is empty.'))
-    return scenarios
-
-
-class _ScenarioDocument(Document):
-    def __init__(self, path: Path, root: yaml.Node, folder: Path | None) -> None:
-        self._folder = folder
-        super().__init__(path, root)
-
-    def _scalar(self, node: yaml.Node, at: Location) -> str:
-        text = super()._scalar(node, at)
-        is_voice = at == ("voice",) and text.lower().endswith(VOICE_FILE_SUFFIXES)
-        is_noise = at == ("line", "noise") and text not in BACKGROUNDS
-        is_sound = is_noise or (at[:1] == ("goals",) and at[-1] == "clip")
-        if self._folder and (is_voice or is_sound):
-            beside = self._folder / text
-            if beside.is_file():
-                return str(beside.resolve())
-            if is_sound:
-                raise InputError(self.problem(at, f"no such file: {beside}. Paths start at the scenario."))
-        return text
+        raise YamlError(Mistake(path, 1, 1, 'the file is empty. A scenario needs at least "goals".'))
+    return [ScenarioDocument(path, root, folder, variables) for root in roots]

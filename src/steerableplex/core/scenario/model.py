@@ -1,23 +1,28 @@
 """A scenario: who the caller is, what it must do, and what is expected of the agent."""
 
 import hashlib
+import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, time
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     JsonValue,
     StringConstraints,
     ValidationError,
     ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
     field_validator,
     model_validator,
 )
+from pydantic.json_schema import SkipJsonSchema
 
 from steerableplex.core.errors import InputError
 from steerableplex.core.language import ENGLISH
@@ -25,8 +30,9 @@ from steerableplex.core.net.addresses import without_addresses
 from steerableplex.core.scenario.check import Check
 from steerableplex.core.scenario.check_kinds import AnyCheck
 from steerableplex.core.scenario.part import Part, require_words
+from steerableplex.core.scenario.variables import FromEnvironment, as_text
 from steerableplex.core.speech import Line
-from steerableplex.core.validation import IN_PYTHON, Location, problems
+from steerableplex.core.validation import IN_PYTHON, Location, Within, problems
 
 
 def _as_typed(value: object) -> object:
@@ -36,7 +42,33 @@ def _as_typed(value: object) -> object:
     return str(value) if isinstance(value, date | time | PathLike) else value
 
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+def _keep_origin(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    text = validate(as_text(value) if isinstance(value, bool) else value)
+    return value if isinstance(value, FromEnvironment) else text
+
+
+def _one_word(tag: str) -> str:
+    if re.search(r"[\s,]", tag):
+        raise ValueError("a tag holds no space or comma. Write several as [booking, smoke]")
+    return tag
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+LONGEST_NAME = 100
+MOST_VARIANTS = 1000
+_QUIETEST_DB = 60
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_NAME)]
+Tag = Annotated[Name, AfterValidator(_one_word)]
+ParameterValue = Annotated[str, StringConstraints(max_length=8000), WrapValidator(_keep_origin)]
+MatrixValue = Annotated[
+    str,
+    StringConstraints(max_length=8000),
+    BeforeValidator(lambda value: "null" if value is None else _as_typed(value)),
+]
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=8000)]
 Fact = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300), BeforeValidator(_as_typed)
@@ -84,9 +116,9 @@ class Provocation(Part):
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
         if self.kind in ("pause", "silence") and self.after is not None:
-            raise ValueError(f'a {self.kind} takes no "after"')
+            raise Within(("after",), f'a {self.kind} takes no "after"')
         if self.kind != "pause" and self.after_words:
-            raise ValueError('only a pause takes "after_words"')
+            raise Within(("after_words",), 'only a pause takes "after_words"')
         return self
 
     def split(self, line: str) -> tuple[str, str]:
@@ -142,14 +174,16 @@ class Goal(Part):
             raise ValueError('a goal takes "say" or "press"; each goal starts with its own "-"')
         lead_up = [provocation.after for provocation in self.provoke if not provocation.pause]
         if len(self.provoke) - len(lead_up) > 1:
-            raise ValueError("a line takes one pause")
+            raise Within(("provoke",), "a line takes one pause")
         if self.pause and not all(self.pause.split(self.say or "")):
-            raise ValueError('a pause needs a "say" line with words on both sides of it')
+            at = ("provoke", self.provoke.index(self.pause))
+            raise Within(at, 'a pause needs a "say" line with words on both sides of it')
         times = [float("inf") if at_s is None else at_s for at_s in (*lead_up, self.interrupt_after)]
         if times != sorted(times):
-            raise ValueError(
+            raise Within(
+                ("provoke",),
                 'list provocations in the order they happen. Each must come before "interrupt_after", and '
-                'one without "after" waits for the end of the turn'
+                'one without "after" waits for the end of the turn',
             )
         return self
 
@@ -170,7 +204,7 @@ class LineConditions(Part):
 
     telephone: bool = False
     """Limit both directions to 300 to 3,400 Hz, and mu-law."""
-    snr_db: float | None = Field(default=None, ge=-10, le=60)
+    snr_db: float | None = Field(default=None, ge=-10, le=_QUIETEST_DB)
     """Add noise this far below the caller's speech."""
     noise: FileName | None = None
     """`babble`, `car`, `street`, `talker` or a sound file, in place of pink noise. It needs `snr_db`."""
@@ -184,7 +218,7 @@ class LineConditions(Part):
     @model_validator(mode="after")
     def _noise_has_a_level(self) -> Self:
         if self.noise and self.snr_db is None:
-            raise ValueError('"noise" needs "snr_db", its level')
+            raise Within(("noise",), '"noise" needs "snr_db", its level')
         return self
 
     @property
@@ -207,6 +241,15 @@ class Tool(Part):
     """Each argument's name and description. All are strings."""
 
 
+class Variant(Part):
+    """Which of a matrix's combinations a scenario is."""
+
+    of: str
+    """The name of the scenario that has the matrix."""
+    values: dict[str, str]
+    """The value of each of its keys, as results show it."""
+
+
 class _FromPython(type(Part)):  # type: ignore[misc]
     """Pydantic would also call an `__init__` of ours for a scenario within a message or a file."""
 
@@ -217,12 +260,17 @@ class _FromPython(type(Part)):  # type: ignore[misc]
         except ValidationError as error:
             lines = (f"Scenario{_path(at)}: {text}" for at, text in problems(error, Scenario, IN_PYTHON))
             raise InputError(without_addresses("\n".join(lines))) from None
+        if scenario.matrix:
+            from steerableplex.core.scenario.matrix import expanded
+
+            expanded([scenario.model_copy(update={"name": "Scenario"})])
         if "name" in values:
             return scenario
         opening = re.findall(
             r"\w+", " ".join(goal.do for goal in scenario.goals[:1]).lower().replace("'", "")
         )
-        name = f"{'-'.join(opening[:4])[:30] or scenario.name}-{scenario.digest[:8]}"
+        digest = scenario.model_copy(update={"matrix": {}}).digest  # A new value renames no other variant.
+        name = f"{'-'.join(opening[:4])[:30] or scenario.name}-{digest[:8]}"
         return scenario.model_copy(update={"name": name})
 
 
@@ -241,6 +289,8 @@ class Scenario(Part, metaclass=_FromPython):
 
     name: Name
     """Groups the results. The default is the file's name."""
+    tags: Annotated[list[Tag], BeforeValidator(_listed)] = Field(default=[], max_length=100)
+    """Words by which `--tag` chooses scenarios."""
     language: str = Field(default=ENGLISH, pattern=r"^[a-z]{2,3}$")
     """The language of the call, as a code such as `es`."""
     persona: Prose = ""
@@ -253,6 +303,8 @@ class Scenario(Part, metaclass=_FromPython):
     """How fast the caller speaks."""
     style: Prose = ""
     """How the caller talks. It is used as `persona` is."""
+    parameters: dict[Name, ParameterValue] = Field(default={}, max_length=100)
+    """Values that the agent gets as the call starts, by name."""
     facts: dict[Name, Fact] = Field(default={}, max_length=100)
     """Details that the caller gives only when asked, by name."""
     replies: list[Reply] = Field(default=[], max_length=100)
@@ -271,6 +323,11 @@ class Scenario(Part, metaclass=_FromPython):
     """How long the caller waits on hold before it asks whether anybody is there."""
     max_seconds: float = Field(default=120, ge=1, le=3600)
     """The call's time limit. The default is 300, or 120 with the duplex actor."""
+    matrix: dict[Name, Annotated[list[MatrixValue], Field(min_length=1), BeforeValidator(_listed)]] = Field(
+        default={}, max_length=20
+    )
+    """Values for keys of the caller or the line, or for `${NAME}`. Each combination becomes a scenario."""
+    variant: SkipJsonSchema[Variant | None] = None
 
     if TYPE_CHECKING:
 
@@ -279,12 +336,14 @@ class Scenario(Part, metaclass=_FromPython):
             *,
             goals: Sequence[str | Mapping[str, object] | Goal],
             name: str | None = ...,
+            tags: Sequence[str] | None = ...,
             language: str | None = ...,
             persona: str | None = ...,
             voice: str | PathLike[str] | None = ...,
             delivery: Delivery | None = ...,
             pace: float | None = ...,
             style: str | None = ...,
+            parameters: Mapping[str, object] | None = ...,
             facts: Mapping[str, object] | None = ...,
             replies: Sequence[Mapping[str, object] | Reply] | None = ...,
             expect: Sequence[Mapping[str, object] | Check] | None = ...,
@@ -293,41 +352,76 @@ class Scenario(Part, metaclass=_FromPython):
             patience_seconds: float | None = ...,
             hold_seconds: float | None = ...,
             max_seconds: float | None = ...,
+            matrix: Mapping[str, Iterable[object]] | None = ...,
         ) -> None: ...
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> "Scenario":
-        """Read a file that holds one scenario. A mistake is named with its file and line."""
-        from steerableplex.core.scenario.files import load_scenarios
+    def load(cls, path: str | PathLike[str], variables: Mapping[str, object] | None = None) -> "Scenario":
+        """Read a file that holds one scenario. A mistake is named with its file and line.
 
-        first, *rest = load_scenarios([Path(path)])
-        if rest:
-            raise InputError(f"{path} holds {len(rest) + 1} scenarios. Give the path itself to run().")
-        return first
+        `${NAME}` comes from `variables`, or else from the environment.
+        """
+        from steerableplex.core.scenario.files import load_scenario
+
+        return load_scenario(Path(path), variables)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _level_from_matrix(cls, given: Any) -> Any:
+        """A `noise` needs a level, which the matrix may give."""
+        line, matrix = (given.get(key) if isinstance(given, dict) else None for key in ("line", "matrix"))
+        if isinstance(line, dict) and isinstance(matrix, dict) and "noise" in line and "snr_db" not in line:
+            varied = {"snr_db", "line.snr_db"} & matrix.keys()
+            return {**given, "line": {**line, "snr_db": _QUIETEST_DB}} if varied else given
+        return given
+
+    @field_validator("matrix", mode="before")
+    @classmethod
+    def _is_flat(cls, matrix: object) -> object:
+        for key, values in matrix.items() if isinstance(matrix, Mapping) else ():
+            inner = next(iter(values), None) if isinstance(values, list) else values
+            if isinstance(inner, Mapping) and inner:
+                raise Within((key,), f'give each key its own list, as in "{key}.{next(iter(inner))}: [a, b]"')
+        return matrix
+
+    @field_validator("matrix")
+    @classmethod
+    def _is_within_limit(cls, matrix: dict[str, list[str]]) -> dict[str, list[str]]:
+        if (size := math.prod(map(len, matrix.values()))) > MOST_VARIANTS:
+            raise ValueError(
+                f"it has {size:,} combinations, and may have {MOST_VARIANTS:,}. Vary fewer keys at once"
+            )
+        return matrix
 
     @field_validator("expect")
     @classmethod
     def _names_real_goals(cls, checks: list[Check], info: ValidationInfo) -> list[Check]:
-        last = max((check.since_goal for check in checks), default=0)
-        if "goals" in info.data and last > len(info.data["goals"]):
-            raise ValueError(f"after_goal is {last}, and the last goal is {len(info.data['goals'])}")
+        for index, check in enumerate(checks if "goals" in info.data else ()):
+            if check.since_goal > (last := len(info.data["goals"])):
+                problem = f"after_goal is {check.since_goal}, and the last goal is {last}"
+                raise Within((index, "after_goal"), problem)
         return checks
 
     @field_validator("expect")
     @classmethod
     def _names_real_groups(cls, checks: list[Check]) -> list[Check]:
-        groups = ["call_id", *(name for check in checks for name in check.captured_groups)]
-        if taken := next((name for name in groups if groups.count(name) > 1), None):
-            raise ValueError(f'the group name "{taken}" is taken; give each group of "matches" its own')
-        unknown = sorted({name for check in checks for name in check.needed_groups} - set(groups))
-        if unknown and any(check.yaml_key == "matches" for check in checks):
-            raise ValueError(f'"verify" uses {{{unknown[0]}}}, and no "matches" has a group of that name')
+        groups = {"call_id"}
+        for index, check in enumerate(checks):
+            if taken := sorted(groups.intersection(check.captured_groups)):
+                problem = f'the group name "{taken[0]}" is taken; give each group of "matches" its own'
+                raise Within((index,), problem)
+            groups.update(check.captured_groups)
+        for index, check in enumerate(checks if any(each.yaml_key == "matches" for each in checks) else ()):
+            if unknown := sorted(set(check.needed_groups) - groups):
+                problem = f'"verify" uses {{{unknown[0]}}}, and no "matches" has a group of that name'
+                raise Within((index,), problem)
         return checks
 
     @property
     def digest(self) -> str:
-        """A hash of its content. It leaves defaults out, so a key of a later release does not change it."""
-        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
+        """A hash of what shapes its calls. Defaults are left out, so a new key changes nothing."""
+        content = self.model_dump_json(exclude_defaults=True, exclude={"tags", "variant"})
+        return hashlib.sha256(content.encode()).hexdigest()[:16]
 
     @property
     def sound_files(self) -> list[str]:

@@ -10,10 +10,12 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from steerableplex.core.scenario.model import ProvocationKind, Scenario
+from steerableplex.core.scenario.variables import NAME
 
-_NUMBER = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$"
-_WHOLE_NUMBER = r"^[-+]?[0-9]+(\.0*)?$"
-_TRUTH = r"^([Yy](es|ES)?|[Nn][oO]?|[Oo](n|N|ff|FF)|[Tt](rue|RUE)?|[Ff](alse|ALSE)?|0|1)$"
+_OR_VARIABLE = rf"|\$\{{{NAME}\}}"
+_NUMBER = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$" + _OR_VARIABLE
+_WHOLE_NUMBER = r"^[-+]?[0-9]+(\.0*)?$" + _OR_VARIABLE
+_TRUTH = r"^([Yy](es|ES)?|[Nn][oO]?|[Oo](n|N|ff|FF)|[Tt](rue|RUE)?|[Ff](alse|ALSE)?|0|1)$" + _OR_VARIABLE
 
 
 class _AsEditorsRead(GenerateJsonSchema):
@@ -22,7 +24,13 @@ class _AsEditorsRead(GenerateJsonSchema):
     def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:
         text = super().str_schema(schema)
         may_be_empty = not {"minLength", "pattern"} & text.keys()
+        if "pattern" in text:
+            text["pattern"] += _OR_VARIABLE
         return text | {"type": ["string", "number", "boolean", *["null"] * may_be_empty]}
+
+    def literal_schema(self, schema: core_schema.LiteralSchema) -> JsonSchemaValue:
+        variable = {"type": "string", "pattern": _OR_VARIABLE[1:]}
+        return {"type": "string", "anyOf": [super().literal_schema(schema), variable]}
 
     def float_schema(self, schema: core_schema.FloatSchema) -> JsonSchemaValue:
         return super().float_schema(schema) | {"type": ["number", "string"], "pattern": _NUMBER}
@@ -57,6 +65,8 @@ def scenario_schema() -> dict[str, Any]:
     parts["LineConditions"]["dependentRequired"] = {"noise": ["snr_db"]}
     shorthand = parts["Goal"]["properties"]["do"]
     keys["goals"] |= {"minItems": 1, "items": {"anyOf": [keys["goals"]["items"], shorthand]}}
+    keys["tags"]["type"] = ["array", "string"]
+    keys["matrix"]["additionalProperties"]["type"] = ["array", "string", "number", "boolean"]
     del keys["line"]["default"], keys["max_seconds"]["default"]  # Their descriptions give the real ones.
     # A heading with nothing under it is as good as absent.
     keys["line"]["anyOf"] = [{"$ref": keys["line"].pop("$ref")}, {"type": "null"}]

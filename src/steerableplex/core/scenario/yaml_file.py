@@ -1,6 +1,7 @@
 """YAML that people write. Values stay as typed, and a mistake is named with its file and line."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,6 +22,31 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 Model = TypeVar("Model", bound=BaseModel)
 
 
+@dataclass(frozen=True, slots=True)
+class Mistake:
+    path: Path
+    line: int
+    column: int
+    """Both count from 1."""
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.text}"
+
+
+class YamlError(InputError):
+    def __init__(self, *mistakes: Mistake) -> None:
+        super().__init__(*mistakes)
+        self.mistakes = mistakes
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.mistakes))
+
+
+def _at(path: Path, mark: Any, text: str) -> Mistake:
+    return Mistake(path, mark.line + 1, mark.column + 1, text) if mark else Mistake(path, 1, 1, text)
+
+
 def read_bounded(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
@@ -37,10 +63,10 @@ def compose(path: Path, data: bytes) -> list[yaml.Node]:
         _check_size(path, data)
         return [root for root in yaml.compose_all(data, yaml.BaseLoader) if root.value]
     except yaml.MarkedYAMLError as error:
-        raise InputError(_syntax_error(path, data, error)) from error
+        raise YamlError(_syntax_error(path, data, error)) from error
     except yaml.reader.ReaderError as error:
         line = data[: error.position].count(b"\n") + 1
-        raise InputError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from error
+        raise YamlError(Mistake(path, line, 1, "this is not UTF-8 text. Save the file as UTF-8.")) from error
     except (ValueError, OverflowError) as error:  # The library's, for a version or an escape.
         raise InputError(f"{path}: a number after %YAML or \\U is too large. Remove it.") from error
 
@@ -63,21 +89,26 @@ def _check_size(path: Path, data: bytes) -> None:
             case yaml.CollectionEndEvent():
                 anchor, size_before = opened.pop()
                 sizes[anchor] = size - size_before
-        place = f"{path}:{event.start_mark.line + 1 if event.start_mark else 1}"
         if len(opened) > MAX_DEPTH:
-            raise InputError(f"{place}: nested more than {MAX_DEPTH} deep.")
+            raise YamlError(_at(path, event.start_mark, f"nested more than {MAX_DEPTH} deep."))
         if size > MAX_BYTES:
-            raise InputError(f"{place}: the aliases expand to over {MAX_BYTES:,} bytes. Repeat less text.")
+            problem = f"the aliases expand to over {MAX_BYTES:,} bytes. Repeat less text."
+            raise YamlError(_at(path, event.start_mark, problem))
 
 
-def _syntax_error(path: Path, data: bytes, error: yaml.MarkedYAMLError) -> str:
+def _syntax_error(path: Path, data: bytes, error: yaml.MarkedYAMLError) -> Mistake:
     problem = error.problem or ""
     unclosed = "end of stream" in problem or "could not find expected ':'" in problem
     mark = (error.context_mark if unclosed else None) or error.problem_mark
     if pasted := _NO_BREAK_AS_SYNTAX.search(data):
         line = data[: pasted.end()].count(b"\n") + 1
-        return f"{path}:{line}: a no-break space, as copied from a web page. Type a plain space there."
-    if "'`'" in problem:
+        return Mistake(
+            path, line, 1, "a no-break space, as copied from a web page. Type a plain space there."
+        )
+    pointer = (mark and mark.pointer) or 1
+    if mark and "flow" in (error.context or "") and (mark.buffer or "")[pointer - 1 : pointer + 1] == "${":
+        problem = 'within [ ] or { }, put a variable in quotes, as in "${NAME}"'
+    elif "'`'" in problem:
         problem = "remove the ``` lines that fence the text"
     elif "'\\t'" in problem:
         problem = "a tab is not allowed here. Indent with spaces"
@@ -85,28 +116,29 @@ def _syntax_error(path: Path, data: bytes, error: yaml.MarkedYAMLError) -> str:
         problem = 'a second ": " on one line, or wrong indentation. Put text that holds ": " in quotes'
     elif error.context:
         problem = f"{problem} ({error.context}). Check the indentation and the quotes"
-    return f"{path}:{mark.line + 1 if mark else 1}: {problem}."
+    return _at(path, mark, f"{problem}.")
 
 
 class Document:
     def __init__(self, path: Path, root: yaml.Node) -> None:
         self._path = path
-        self._lines: dict[Location, int] = {}
+        self._marks: dict[Location, object] = {}
         values = self._values(root, ())
         if not isinstance(values, dict):
-            raise InputError(self.problem((), 'expected "key: value" lines.'))
+            raise YamlError(self.problem((), 'expected "key: value" lines.'))
         self.values: dict[str, Any] = values
 
-    def read(self, model: type[Model], context: object = None) -> Model:
+    def read(self, model: type[Model], context: object = None, values: dict[str, Any] | None = None) -> Model:
+        """`values` take the place of its own."""
         try:
-            return model.model_validate(self.values, context=context)
+            return model.model_validate(values or self.values, context=context)
         except ValidationError as error:
-            raise InputError("\n".join(self.problem(*each) for each in problems(error, model))) from error
+            raise YamlError(*(self.problem(*each) for each in problems(error, model))) from error
 
     def _values(self, node: yaml.Node, at: Location) -> Any:
-        self._lines.setdefault(at, node.start_mark.line + 1)
-        if len(self._lines) > MAX_VALUES or len(at) > MAX_DEPTH:
-            raise InputError(self.problem(at, "the aliases expand to too much."))
+        self._marks.setdefault(at, node.start_mark)
+        if len(self._marks) > MAX_VALUES or len(at) > MAX_DEPTH:
+            raise YamlError(self.problem(at, "the aliases expand to too much."))
         if isinstance(node, yaml.SequenceNode):
             return [self._values(item, (*at, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
@@ -118,12 +150,12 @@ class Document:
         inherited: dict[str, Any] = {}
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
-                raise InputError(self.problem(at, "text that starts with { or [ needs quotes."))
+                raise YamlError(self.problem(at, "text that starts with { or [ needs quotes."))
             here = (*at, key.value)
-            repeated = here in self._lines
-            self._lines[here] = key.start_mark.line + 1
+            repeated = here in self._marks
+            self._marks[here] = key.start_mark
             if repeated:
-                raise InputError(self.problem(here, f'"{key.value}" is given twice.'))
+                raise YamlError(self.problem(here, f'"{key.value}" is given twice.'))
             if key.value == "<<" and isinstance(value, yaml.MappingNode):
                 inherited = self._values(value, here)
             elif value.value != "" or at:  # A heading with nothing under it is as good as absent.
@@ -133,17 +165,17 @@ class Document:
     def _scalar(self, node: yaml.Node, at: Location) -> str:
         text: str = node.value
         if _SURROGATE.search(text):
-            raise InputError(self.problem(at, "a \\u escape is half a character. Type the character itself."))
+            raise YamlError(self.problem(at, "a \\u escape is half a character. Type the character itself."))
         end = node.end_mark.pointer or 0
         rest = (node.end_mark.buffer or "")[end : end + 3]
         if getattr(node, "style", None) is None and rest[:2] == " #" and rest[2:].isalnum():
             # YAML would silently cut "order #12" down to "order".
-            raise InputError(
+            raise YamlError(
                 self.problem(at, 'text with " #" in it needs quotes. For a comment, put a space after the #.')
             )
         return text
 
-    def problem(self, at: Location, text: str) -> str:
-        while at not in self._lines:
+    def problem(self, at: Location, text: str) -> Mistake:
+        while at not in self._marks:
             at = at[:-1]
-        return f"{self._path}:{self._lines[at]}: {without_addresses(text)}"
+        return _at(self._path, self._marks[at], without_addresses(text))

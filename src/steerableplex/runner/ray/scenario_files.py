@@ -46,7 +46,9 @@ class Unpacked:
             holder[key] = self._copies.get(holder[key], holder[key])
         if "max_seconds" not in scenario.model_fields_set:  # Its default depends on the actor.
             del values["max_seconds"]
-        return Scenario.model_validate({**values, "expect": scenario.expect})
+        return Scenario.model_validate(
+            {**values, "expect": scenario.expect, "parameters": scenario.parameters}
+        )
 
     def with_originals(self, message: str) -> str:
         for path, copy in self._copies.items():
