@@ -12,7 +12,7 @@ from steerableplex.core.audio.frames import FRAME_S, SAMPLE_RATE, Audio, silence
 from steerableplex.core.audio.resample import resampler
 from steerableplex.core.call_log import CallLog
 from steerableplex.core.errors import ProtocolError
-from steerableplex.core.events import AgentSignalled, Cause, Event
+from steerableplex.core.events import AgentSignalled, Buffered, Cause, Event
 from steerableplex.core.redaction import Secrets
 from steerableplex.server.call.agent_events import AgentEvents
 from steerableplex.server.call.playout import Playout
@@ -51,12 +51,22 @@ class Buffering(Protocol):
         """The agent's next 20 ms, at the codec's rate."""
 
 
+@runtime_checkable
+class Threaded(Protocol):
+    """A socket that hands its messages to another thread."""
+
+    @property
+    def behind_s(self) -> float:
+        """How long the oldest has waited there."""
+
+
 class Connection:
     def __init__(self, socket: Socket, codec: Codec, log: CallLog, secrets: Secrets) -> None:
         self._socket, self._codec, self._log, self._secrets = socket, codec, log, secrets
         self._direct = socket if isinstance(socket, Dialled) else None
         """Our own WebSocket can send a message without waking a task."""
         self._buffering = socket if isinstance(socket, Buffering) else None
+        self._threaded = socket if isinstance(socket, Threaded) else None
         self._playout = Playout(log.limit_s)
         self._resample = resampler(SAMPLE_RATE, codec.rate)
         self._outbox: asyncio.Queue[Sequence[Message]] = asyncio.Queue()
@@ -75,6 +85,11 @@ class Connection:
     @property
     def queued_s(self) -> float:
         return self._playout.queued_s
+
+    @property
+    def behind_s(self) -> float:
+        """Our own lateness, after a frame has left the call's loop."""
+        return self._threaded.behind_s if self._threaded and not self.loss else 0.0
 
     async def open(self) -> None:
         self.send(self._ask(self._codec.open))
@@ -241,6 +256,8 @@ class Connection:
                 self._playout.mark(signal.name)
             case signals.Clear():
                 self._clear()
+            case signals.Delayed():
+                self._log.add(Buffered(at_s=self._now_s, extra_ms=signal.extra_ms))
             case signals.HangUp():
                 self._lose("hung_up", "The agent hung up.")
             case signals.Transfer():

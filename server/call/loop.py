@@ -137,7 +137,8 @@ class Call:
             messages = parts.connection.encode(parts.line.carry(sent))
             yield False
             parts.connection.send(messages)
-            late_ms = late_s(frame) * 1000
+            behind_s = parts.connection.behind_s if parts.clock.name == "real-time" else 0.0
+            late_ms = max(late_s(frame), behind_s) * 1000
             yield False
             parts.recorder.add_frame(sent, heard, output.audio)
             parts.feed.add_frame(sent, heard)

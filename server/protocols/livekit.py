@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from steerableplex.core.agents import Agent
+from steerableplex.core.audio.frames import FRAME_MS
 from steerableplex.core.errors import InputError, ProtocolError
 from steerableplex.core.validation import suggest
 from steerableplex.server.protocols.codec import CallDetails, Codec, read_object
 from steerableplex.server.protocols.pacing import MARGIN_MS, Pacer
-from steerableplex.server.protocols.signals import Note, Signal
+from steerableplex.server.protocols.signals import Delayed, Note, Signal
 from steerableplex.server.transports.dialler import Dialler
 from steerableplex.server.transports.interface import Closed, Message, Socket
-from steerableplex.server.transports.livekit import DELAY_MS, RATE, RoomSocket, require_sdk
+from steerableplex.server.transports.livekit import DELAY_MS, JITTER_BUFFER_MS, RATE, RoomSocket, require_sdk
 
 if TYPE_CHECKING:
     from steerableplex.server.transports.livekit_api import Room
@@ -35,6 +36,7 @@ class InRoom(Codec):
     def __init__(self, agent: Agent, call: CallDetails) -> None:
         super().__init__(agent, call)
         self._pacer = Pacer(RATE)
+        self._extra_ms = 0
 
     def audio(self, pcm: bytes) -> list[Message]:
         return [pcm]
@@ -45,7 +47,14 @@ class InRoom(Codec):
     def decode(self, message: Message) -> list[Signal]:
         if isinstance(message, bytes):
             return self._pacer.add(message)
-        return [Note(*read_object(message, "type"))]
+        kind, body = read_object(message, "type")
+        if kind != "jitter_buffer":
+            return [Note(kind, body)]
+        extra_ms = max(0, round(body["ms"] - JITTER_BUFFER_MS))
+        if abs(extra_ms - self._extra_ms) < FRAME_MS / 2:
+            return []
+        self._extra_ms = extra_ms
+        return [Delayed(extra_ms)]
 
     def played(self, mark: str) -> list[Message]:
         self._pacer.played()

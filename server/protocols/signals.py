@@ -83,4 +83,11 @@ class Reply:
     message: Message
 
 
-Signal = Sound | Mark | Clear | HangUp | Transfer | Ready | Next | Note | ToolCall | Reply
+@dataclass(frozen=True, slots=True)
+class Delayed:
+    """From now on, our side holds the agent's audio back this much longer than `Codec.delay_ms` says."""
+
+    extra_ms: float
+
+
+Signal = Sound | Mark | Clear | Delayed | HangUp | Transfer | Ready | Next | Note | ToolCall | Reply

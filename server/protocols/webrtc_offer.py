@@ -79,7 +79,8 @@ async def dial(agent: Agent, dialler: Dialler) -> Socket:
 
 async def _exchange(agent: Agent, dialler: Dialler, url: str, offer: str) -> str:
     data = {"request_data": dict(agent.session)} if agent.session else {}
-    return (await _post(dialler, url, {"type": "offer", "sdp": offer, **data}, _Answer)).sdp
+    answer = await _post(dialler, url, {"type": "offer", "sdp": offer, **data}, _Answer)
+    return webrtc.allowed_answer(answer.sdp, dialler)
 
 
 async def _post(dialler: Dialler, url: str, request: dict[str, Any], answer: type[Model]) -> Model:

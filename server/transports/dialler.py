@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Collection, Mapping
+from ipaddress import ip_address, ip_network
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -21,11 +22,20 @@ _PORTS = {"ws": 80, "http": 80, "wss": 443, "https": 443}
 
 
 def is_allowed(address: str, allowed: Collection[str] | None) -> bool:
-    """`allowed` holds hosts, with or without a port, and whole addresses. None allows any."""
+    """`allowed` holds hosts, with or without a port, networks and whole addresses. None allows any."""
     if allowed is None:
         return True
     host, port, _ = _server(address) or (None, None, None)
-    return any(name in allowed for name in (address.lower(), *([host, f"{host}:{port}"] if host else [])))
+    if any(name in allowed for name in (address.lower(), *([host, f"{host}:{port}"] if host else []))):
+        return True
+    return any(_is_within(host or "", network) for network in allowed)
+
+
+def _is_within(host: str, network: str) -> bool:
+    try:
+        return ip_address(host) in ip_network(network)
+    except ValueError:
+        return False
 
 
 def _server(address: str) -> tuple[str | None, int | None, bool] | None:
@@ -42,9 +52,13 @@ class Dialler:
     def __init__(self, agent: Agent, call_id: str, allowed: Collection[str] | None = None) -> None:
         self._agent, self._call_id, self._allowed = agent, call_id, allowed
 
+    def allows(self, url: str) -> bool:
+        """Whether --allow-agent lets us reach it."""
+        return is_allowed(url, self._allowed)
+
     def require_allowed(self, url: str) -> None:
         """For a protocol that connects by other means, before each host that it reaches."""
-        if not is_allowed(url, self._allowed):
+        if not self.allows(url):
             advice = "The operator lists hosts with --allow-agent."
             raise ProtocolError(f"This server may not dial {public_address(url)}. {advice}")
 

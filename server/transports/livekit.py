@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 RATE = 24_000
 DELAY_MS = 53.0
-"""The least that the SDK adds, as measured: 11 ms out and 42 ms in. A stall makes it more."""
+"""The least that the SDK adds, as measured: 11 ms out and 42 ms in."""
+JITTER_BUFFER_MS = 40.0
+"""The part of that which a stall makes longer."""
 
 
 def require_sdk() -> None:
@@ -25,7 +27,8 @@ class RoomSocket(ThreadedSocket):
 
     Text messages are JSON. We may send {"type": "dtmf", "digit"} and {"type": "data", "topic", "text"}. We
     receive "data" with "identity", "topic" and "text", and "participant_joined", "participant_left" and
-    "audio_track" with "identity". It is `Closed` when the room ends, or all who were heard have left.
+    "audio_track" with "identity", and "jitter_buffer" with its length in "ms". It is `Closed` when the room
+    ends, or all who were heard have left.
     """
 
     _participant: "Participant"
@@ -41,11 +44,3 @@ class RoomSocket(ThreadedSocket):
     async def wait_for_audio(self) -> None:
         """Until another participant has an audio track. Raises `Closed` if the room ends first."""
         await self.run(self._participant.wait_for_audio())
-
-
-async def join_room(url: str, token: str) -> RoomSocket:
-    """Raises `ProtocolError` with the cause. Ask `Dialler.require_allowed(url)` first."""
-    socket = RoomSocket()
-    async with socket.opening("livekit"):
-        await socket.join(url, token)
-    return socket

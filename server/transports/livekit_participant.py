@@ -17,6 +17,7 @@ from steerableplex.server.transports.threaded import Deliver
 
 _PIECE_MS = 10
 """A source without a queue takes no other length."""
+_STATS_EVERY_S = 0.2
 _DTMF_CODES = "0123456789*#ABCD"
 _HANG_UPS = (
     rtc.DisconnectReason.UNKNOWN_REASON,
@@ -31,12 +32,16 @@ logging.getLogger("livekit").setLevel(logging.CRITICAL)
 
 
 class Participant:
+    behind_s = 0.0
+    """Its source has no queue."""
+
     def __init__(self, rate: int, deliver: Deliver) -> None:
         self._rate, self._deliver = rate, deliver
         self._room = rtc.Room()
         self._microphone = rtc.AudioSource(rate, 1, queue_size_ms=0)
         self._mixer = TrackMixer()
         self._listening: list[asyncio.Task[None]] = []
+        self._buffers_ms: dict[rtc.Track, float] = {}
         self._speakers: set[str] = set()
         self._settled = asyncio.Event()
         self._closed: Closed | None = None
@@ -104,7 +109,7 @@ class Participant:
         if track.kind == rtc.TrackKind.KIND_AUDIO:
             self._tell("audio_track", participant)
             self._speakers.add(participant.identity)
-            self._listening.append(asyncio.create_task(self._listen(track)))
+            self._listening += map(asyncio.create_task, (self._listen(track), self._watch_buffer(track)))
             self._settled.set()
 
     def _on_data(self, packet: rtc.DataPacket) -> None:
@@ -130,6 +135,19 @@ class Participant:
                         self._deliver(pcm)
         except Exception as error:  # Or our own deafness would pass for the agent's silence.
             self._deliver(error)
+        self._buffers_ms.pop(track, None)
+
+    async def _watch_buffer(self, track: rtc.Track) -> None:
+        """The SDK's jitter buffer grows after any stall, and takes many seconds to shrink again."""
+        waited_s, samples = 0.0, 0
+        while True:
+            await asyncio.sleep(_STATS_EVERY_S)
+            for stats in await track.get_stats():
+                now = stats.inbound_rtp.inbound
+                if (played := now.jitter_buffer_emitted_count - samples) > 0:
+                    self._buffers_ms[track] = 1000 * (now.jitter_buffer_delay - waited_s) / played
+                    waited_s, samples = now.jitter_buffer_delay, now.jitter_buffer_emitted_count
+                    self._deliver(json.dumps({"type": "jitter_buffer", "ms": max(self._buffers_ms.values())}))
 
 
 @contextlib.asynccontextmanager

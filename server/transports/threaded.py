@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
@@ -21,6 +22,10 @@ _FLUSH_TIMEOUT_S = 2.0
 
 
 class Sender(Protocol):
+    @property
+    def behind_s(self) -> float:
+        """How much audio it has taken, and should have sent by now."""
+
     def send(self, message: Message) -> Awaitable[None]: ...
 
 
@@ -29,12 +34,14 @@ class ThreadedSocket:
 
     sender: Sender
 
-    def __init__(self) -> None:
+    def __init__(self, now_s: Callable[[], float] = time.monotonic) -> None:
+        self._now_s = now_s
         self._call_loop = asyncio.get_running_loop()
         self._inbox: asyncio.Queue[Message | Exception] = asyncio.Queue()
         self._unread_bytes = 0
         self._ended = False
         self._sending: deque[asyncio.Future[None]] = deque()
+        self._waiting_since_s: deque[float] = deque()
         self._in_order = asyncio.Lock()
         self._stack = AsyncExitStack()
 
@@ -64,9 +71,16 @@ class ThreadedSocket:
     def deliver(self, arrived: Message | Exception) -> None:
         self._call_loop.call_soon_threadsafe(self._keep, arrived)
 
+    @property
+    def behind_s(self) -> float:
+        """Each frame crosses to the thread, so this also shows a stall that holds up the agent's audio."""
+        oldest = self._waiting_since_s.copy()  # The thread takes from it.
+        return (self._now_s() - oldest[0] if oldest else 0.0) + self.sender.behind_s
+
     async def send(self, message: Message) -> None:
         if self._ended:
             raise Closed
+        self._waiting_since_s.append(self._now_s())
         self._sending.append(self._thread.start(self._send(message)))
         if len(self._sending) > _MAX_SENDING:
             await self._sending.popleft()
@@ -92,6 +106,7 @@ class ThreadedSocket:
                 pass  # The library reports it, after what the agent sent before.
             except Exception as error:
                 self.deliver(error)
+            self._waiting_since_s.popleft()
 
     def _keep(self, arrived: Message | Exception) -> None:
         if self._ended:

@@ -21,6 +21,7 @@ from aiortc import (
 from aiortc.jitterbuffer import JitterBuffer
 from aiortc.mediastreams import MediaStreamError
 
+from steerableplex.core.audio.frames import FRAME_S
 from steerableplex.core.errors import ProtocolError
 from steerableplex.server.transports.interface import Closed, Message
 from steerableplex.server.transports.threaded import Deliver
@@ -42,6 +43,11 @@ class Microphone(MediaStreamTrack):
         super().__init__()
         self._frames: asyncio.Queue[av.AudioFrame] = asyncio.Queue()
         self._samples = 0
+
+    @property
+    def behind_s(self) -> float:
+        """The newest frame may wait while the one before is encoded."""
+        return max(0, self._frames.qsize() - 1) * FRAME_S
 
     def add(self, pcm: bytes) -> None:
         # In the encoder's own format, or its converter would hold a frame back.
@@ -84,8 +90,12 @@ class Peer:
         self._connection.on("datachannel", self._use)
         self._connection.on("connectionstatechange", self._on_state)
 
-    async def offer(self) -> str:
-        self._use(self._connection.createDataChannel("chat"))
+    @property
+    def behind_s(self) -> float:
+        return self._microphone.behind_s
+
+    async def offer(self, channel: str) -> str:
+        self._use(self._connection.createDataChannel(channel))
         await self._connection.setLocalDescription()
         return self._connection.localDescription.sdp
 
@@ -100,15 +110,12 @@ class Peer:
         except Exception:  # The parser raises all kinds, and may quote the answer.
             raise ProtocolError("The agent's answer is not SDP with Opus audio and a data channel.") from None
 
-    async def connected(self) -> None:
+    async def connected(self, advice: str = "") -> None:
         """Until the data channel is open."""
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._settled.wait(), MEDIA_TIMEOUT_S)
         if not self._channel or self._channel.readyState != "open":
-            raise ProtocolError(
-                "The agent answered, but no WebRTC connection came about. UDP must pass both ways, and not "
-                "only on loopback. Behind NAT, give --parameter ice_server=stun:HOST:PORT, or a TURN server."
-            )
+            raise ProtocolError(f"The agent answered, but no WebRTC connection came about. {advice}")
 
     async def send(self, message: Message) -> None:
         if not self._channel or self._channel.readyState != "open":

@@ -103,3 +103,14 @@ async def test_a_run_that_is_billed_first_says_how_many_calls_it_makes(
         with pytest.raises(ModelError):
             await simulator.run([scenario(ORDER), scenario(ORDER, name="other")], Agent(address), **options)
     assert told == notices
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("sip:+15551230000@trunk.example", "sip:***@trunk.example"),
+        ("sip:7@trunk.example:5070;transport=tcp", "sip:***@trunk.example:5070"),
+    ],
+)
+def test_a_sip_agent_is_named_by_its_host_and_not_its_number(url, shown):
+    assert Agent(url).address == shown

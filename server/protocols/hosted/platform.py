@@ -1,7 +1,6 @@
 """What the hosted platforms have in common: an id, a key, an API, and ways to refuse a call."""
 
 import json
-import os
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any, ClassVar
@@ -12,7 +11,6 @@ from pydantic import JsonValue
 from steerableplex.core.agents import Agent
 from steerableplex.core.errors import InputError, ProtocolError
 from steerableplex.core.net.addresses import is_url
-from steerableplex.core.net.headers import require_sendable
 from steerableplex.core.redaction import Secrets
 from steerableplex.server.protocols.codec import CallDetails, Codec, dig
 from steerableplex.server.protocols.signals import ToolCall
@@ -36,7 +34,6 @@ class Platform(Codec):
     title: ClassVar[str]
     api: ClassVar[str]
     """The default base URL."""
-    key_variables: ClassVar[tuple[str, ...]]
     id_name: ClassVar[str] = "agent's id"
     """What follows the colon in an address."""
     has_variables: ClassVar[bool] = True
@@ -61,12 +58,10 @@ class Platform(Codec):
             raise InputError(f"the parameter {BASE_URL} needs an address such as {cls.api}.")
         if not cls.has_variables and agent.parameters.keys() - {BASE_URL}:
             raise InputError(f"its only parameter is {BASE_URL}.")
-        keys = [agent.token or "", *(os.environ.get(name, "") for name in cls.key_variables)]
-        if not (key := next(filter(None, map(str.strip, keys)), "")):
+        if agent.token is None:
             raise InputError(f"it needs a key. Set {cls.key_variables[0]}, or pass --token.")
-        require_sendable("its key", {"key": key})
-        # As the agent's token, the key is hidden wherever a token is, and travels to a cluster's nodes.
-        object.__setattr__(agent, "token", key)
+        if not agent.token.strip():
+            raise InputError(f"it needs {cls.title}'s API key as the token.")
 
     @classmethod
     def destination(cls, agent: Agent) -> str:

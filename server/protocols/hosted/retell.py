@@ -20,6 +20,7 @@ from steerableplex.server.transports.webrtc import (
     JITTER_BUFFER_MS,
     RATE,
     IceServer,
+    allowed_answer,
     require_aiortc,
 )
 
@@ -74,7 +75,7 @@ class Retell(Platform):
         path = f"/webrtc-proxy/{call_id}/v1/webrtc/sessions"
         answer = await self.request(dialler, "POST", path, token, json={"identity": "client", "sdp": offer})
         self._session_path = f"{path}/{quote(self.given(answer, 'session_id'), safe='')}"
-        return str(answer.get("sdp"))
+        return allowed_answer(str(answer.get("sdp")), dialler)
 
     async def _leave(self, dialler: Dialler, token: dict[str, str]) -> None:
         """Without this, Retell would end the call only once it missed us."""

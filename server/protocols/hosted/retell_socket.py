@@ -36,16 +36,16 @@ class WebCall:
         """`exchange` trades our SDP offer for the answer."""
 
         def build() -> AbstractAsyncContextManager["Peer"]:
-            from steerableplex.server.protocols.hosted.retell_peer import GatewayPeer
+            from steerableplex.server.transports.webrtc_peer import Peer
 
-            return contextlib.aclosing(GatewayPeer(ice_servers, self._from_gateway))
+            return contextlib.aclosing(Peer(ice_servers, self._from_gateway))
 
         socket = self._socket
         try:
             async with socket.opening("retell"):
                 socket.sender = peer = await socket.enter(build)
-                await socket.run(peer.accept(await exchange(await socket.run(peer.offer()))))
-                await socket.run(peer.connected())
+                await socket.run(peer.accept(await exchange(await socket.run(peer.offer("control")))))
+                await socket.run(peer.connected("UDP must pass between this machine and Retell."))
         except BaseException:
             await self._leave()
             raise
@@ -54,6 +54,10 @@ class WebCall:
         """The monitor admits us only once the call is live, so the audio cannot wait for it."""
         monitor = asyncio.create_task(self._monitor(dial))
         self._tasks = [monitor, asyncio.create_task(self._end_after(monitor))]
+
+    @property
+    def behind_s(self) -> float:
+        return self._socket.behind_s
 
     async def send(self, message: Message) -> None:
         await self._socket.send(message)

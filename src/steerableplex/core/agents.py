@@ -1,5 +1,6 @@
 """The agent under test, as a user describes it."""
 
+import os
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
@@ -43,6 +44,8 @@ class ProtocolRules:
 
     Settings of its own go in "parameters".
     """
+    key_variables: ClassVar[tuple[str, ...]] = ()
+    """Variables that hold the token of an agent that is given none. A server never reads them."""
     shows_tool_calls: ClassVar[bool] = False
     """Only then can a scenario have `called` checks."""
     is_billed: ClassVar[bool] = False
@@ -129,7 +132,7 @@ class Agent:
     """Such as pcm, twilio, pipecat or chat. By default the one that the address says, or else native."""
     _: KW_ONLY
     token: str | None = field(default=None, repr=False)
-    """Sent as "Authorization: Bearer"."""
+    """Sent as "Authorization: Bearer". For a hosted agent, None stands for the vendor's variable."""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Sent with the handshake, or with each request."""
     parameters: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -159,6 +162,9 @@ class Agent:
         object.__setattr__(self, "protocol", self.protocol or protocol_of(self.url))
         rules = _rules(self.protocol)
         self._check_address(rules)
+        if self.token is None:
+            keys = (os.environ.get(name, "").strip() for name in rules.key_variables)
+            object.__setattr__(self, "token", next(filter(None, keys), None))
         for setting in _PROTOCOL_SETTINGS:
             if getattr(self, setting) and setting not in rules.takes:
                 self._refuse(setting)
@@ -228,7 +234,9 @@ class Agent:
     def address(self) -> str:
         """Fit for a log."""
         url = urlsplit(self.url)
-        return self.name or (public_address(self.url) if url.netloc else f"{url.scheme}:{HIDDEN}")
+        host = re.search(r"@[\w.:\[\]-]+(?=(;[^@]*)?$)", url.path)  # As in sip:number@host.
+        without_slashes = f"{url.scheme}:{HIDDEN}{host[0] if host else ''}"
+        return self.name or (public_address(self.url) if url.netloc else without_slashes)
 
     @property
     def identity(self) -> str:

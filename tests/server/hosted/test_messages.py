@@ -3,6 +3,7 @@
 import json
 import pickle
 
+import httpx2
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +13,7 @@ from steerableplex.core.errors import InputError, ProtocolError
 from steerableplex.core.redaction import HIDDEN
 from steerableplex.server.protocols.signals import HangUp, Note, Reply, Sound, ToolCall
 from steerableplex.server.transports.interface import Closed
-from tests.exchange import scenario
+from tests.exchange import ORDER, scenario
 from tests.peers import hosted
 from tests.peers.hosted import ARGUMENTS, ID, KEY, STAND_INS, TOOL
 from tests.server.hosted.calls import agent_at, connected, try_to_connect
@@ -242,3 +243,12 @@ def test_any_message_is_understood_or_named_as_broken(kind, body):
         except ProtocolError:
             continue
         assert isinstance(signals, list)
+
+
+async def test_a_client_of_the_server_cannot_spend_the_servers_key(exchange, monkeypatch):
+    monkeypatch.setenv("VAPI_API_KEY", KEY)
+    server = await exchange.serve({"test": scenario(ORDER)}, agents=[])
+    wanted = {"scenario": "test", "agent": f"vapi:{ID}", "protocol": "vapi"}
+    async with httpx2.AsyncClient(trust_env=False, timeout=60) as http:
+        answer = await http.post(f"http://{server}/v1/calls", json=wanted)
+    assert (answer.status_code, "API key as the token" in answer.text) == (422, True)

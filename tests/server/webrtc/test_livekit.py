@@ -17,7 +17,7 @@ from steerableplex.core.clock import RealTime
 from steerableplex.core.errors import InputError, ProtocolError
 from steerableplex.server.protocols import livekit
 from steerableplex.server.transports.interface import Closed
-from steerableplex.server.transports.livekit import RATE, join_room
+from steerableplex.server.transports.livekit import RATE, RoomSocket
 from tests.exchange import ORDER, scenario
 from tests.peers.livekit_server import FRAME_BYTES, KEY, SECRET, livekit_server, token_for
 from tests.programs import free_port
@@ -29,6 +29,13 @@ WRONG_SECRET = "the-wrong-secret-which-is-just-as-long"
 
 async def idle(session):
     pass
+
+
+async def join_room(url, token):
+    socket = RoomSocket()
+    async with socket.opening("livekit"):
+        await socket.join(url, token)
+    return socket
 
 
 def named(url, name="barista", token=TOKEN, **parameters):

@@ -16,6 +16,7 @@ from steerableplex.server.protocols.codec import CallDetails
 from steerableplex.server.protocols.signals import HangUp, Note, Ready, ToolCall
 from steerableplex.server.protocols.webrtc import SmallWebRtc
 from steerableplex.server.transports import webrtc, webrtc_peer
+from steerableplex.server.transports.dialler import Dialler
 from steerableplex.server.transports.interface import Closed
 from steerableplex.server.transports.webrtc_peer import Peer
 from tests.exchange import ORDER, scenario
@@ -229,3 +230,25 @@ async def test_a_bot_that_vanishes_has_not_hung_up(monkeypatch):
         with pytest.raises(Closed) as closed:
             await receive_until(socket, lambda message: False)
     assert closed.value.code == 1006
+
+
+@pytest.mark.parametrize(
+    ("allowed", "kept"),
+    [
+        (None, ["10.2.0.7", "fd00::7", "bot.local"]),
+        (["10.2.0.0/16"], ["10.2.0.7"]),
+        (["10.2.0.7:5000", "fd00::/8"], ["10.2.0.7", "fd00::7"]),
+    ],
+)
+def test_only_allowed_media_addresses_are_tried(allowed, kept):
+    hosts = ("10.2.0.7", "fd00::7", "bot.local")
+    sdp = "v=0\r\n" + "".join(f"a=candidate:1 1 udp 1 {host} 5000 typ host\r\n" for host in hosts)
+    answer = webrtc.allowed_answer(sdp, Dialler(Agent("http://bot.test", "webrtc"), "call", allowed))
+    assert [line.split()[4] for line in answer.splitlines()[1:]] == kept
+
+
+async def test_an_answer_with_no_allowed_media_address_is_refused(server):
+    url, _ = await server(200, {"sdp": "v=0\r\na=candidate:1 1 udp 1 127.0.0.2 9 typ host\r\n"})
+    with pytest.raises(ProtocolError, match=r"may not dial udp://127\.0\.0\.2:9"):
+        async with connected(Agent(url, "webrtc"), allowed=["127.0.0.1"]):
+            pass
