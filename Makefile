@@ -13,11 +13,12 @@ test: lint .tools/pipecat/.installed .tools/vendors/.installed
 test-long: install-dev
 	$(BIN)/pytest --numprocesses 2 -m long
 
-lint: install-dev
+lint: install-dev .tools/biome/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	.tools/biome/node_modules/.bin/biome ci --error-on-warnings
 
 docs: install
 	$(BIN)/python scripts/reference.py
@@ -32,6 +33,11 @@ install-dev: $(BIN)/uv
 constraints: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --output-file constraints.txt
+
+.tools/biome/.installed:
+	@command -v npm >/dev/null || { echo "The client's linter needs npm, which comes with Node.js."; exit 1; }
+	npm install --silent --prefix $(@D) --no-save --no-package-lock --no-audit --no-fund @biomejs/biome@2.6.12
+	touch $@
 
 # Pipecat and the vendors' SDKs are peers in the tests. They pin versions that ours conflict with, so they live apart.
 .tools/%/.installed: tests/peers/%-requirements.txt | $(BIN)/uv

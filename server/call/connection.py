@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 from steerableplex import plugins
+from steerableplex.core.advice import named
 from steerableplex.core.audio.frames import FRAME_S, SAMPLE_RATE, Audio, silence, to_pcm
 from steerableplex.core.audio.resample import resampler
 from steerableplex.core.call_log import CallLog
@@ -91,6 +92,10 @@ class Connection:
         """Our own lateness, after a frame has left the call's loop."""
         return self._threaded.behind_s if self._threaded and not self.loss else 0.0
 
+    @property
+    def _doubt(self) -> str:
+        return f"Is {named(self._codec.surface, 'protocol', self._codec.name)} right?"
+
     async def open(self) -> None:
         self.send(self._ask(self._codec.open))
         self._log.watch(self._forward)
@@ -105,7 +110,7 @@ class Connection:
             why = f"{self.loss.reason} " if self.loss else ""
             raise ProtocolError(
                 f"The agent never completed the {self._codec.name} handshake, which needs "
-                f"{self._codec.awaits}. {why}Is --protocol right?"
+                f"{self._codec.awaits}. {why}{self._doubt}"
             )
 
     def hear(self, now_s: float, catching_up: bool) -> Audio:
@@ -212,6 +217,9 @@ class Connection:
                 self._lose("hung_up", "The agent hung up.")
             elif closed.code == 1009:
                 self._lose("error", f"A message was too large ({said}).")
+            elif self._ready and not self._heard_audio:
+                before = f"The connection to the agent broke before it had sent any audio ({said})."
+                self._lose("disconnected", f"{before} Its own log may say why. {self._doubt}")
             else:
                 self._lose("disconnected", f"The connection to the agent broke ({said}).")
         except Exception as error:
@@ -230,7 +238,7 @@ class Connection:
         """Returns how long to leave the socket unread."""
         if self.loss:
             return 0.0
-        if not self._heard_audio and (hint := hint_for(message, self._codec.name)):
+        if not self._heard_audio and (hint := hint_for(message, self._codec.name, self._codec.surface)):
             self._lose("error", f"The agent does not speak {self._codec.name}. {hint}")
             return 0.0
         pause_s = 0.0

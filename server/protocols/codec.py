@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from steerableplex.core.advice import Surface
 from steerableplex.core.agents import Agent, ProtocolRules
 from steerableplex.core.errors import ProtocolError
 from steerableplex.core.events import Event
@@ -55,10 +56,12 @@ class Codec(ProtocolRules):
     """The mean time by which our encoding holds the caller's audio back."""
     carries_keys: ClassVar[bool] = False
     """DTMF travels as messages, through `keypad`. Otherwise it is tones in the audio."""
+    surface: Surface = "client"
+    """The agent's. One that dialled in is a client."""
 
     def __init__(self, agent: Agent, call: CallDetails) -> None:
         """It must not connect: a codec is also built only to learn its rate."""
-        self.agent, self.call, self.name = agent, call, agent.protocol
+        self.agent, self.call, self.name, self.surface = agent, call, agent.protocol, agent.surface
         self.rate, self.lockstep = agent.sample_rate or self.rate, agent.lockstep
 
     async def connect(self, dialler: "Dialler") -> Socket:

@@ -6,6 +6,7 @@ from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from steerableplex.core.advice import named, parameter
 from steerableplex.core.agents import Agent
 from steerableplex.core.audio.frames import FRAME_MS
 from steerableplex.core.errors import InputError, ProtocolError
@@ -65,6 +66,7 @@ class LiveKit(InRoom):
     schemes = ("ws", "wss", "http", "https")
     example = "wss://PROJECT.livekit.cloud"
     takes = ("parameters",)
+    client_parameters = ("agent_name", "metadata")
     connect_s = AGENT_TIMEOUT_S + 40
 
     @classmethod
@@ -75,16 +77,17 @@ class LiveKit(InRoom):
     def check(cls, agent: Agent) -> None:
         require_sdk()
         if not all(_key_and_secret(agent)):
-            raise InputError('it needs the API key and secret, as --token "KEY:SECRET".')
+            token = named(agent.surface, "token", "KEY:SECRET")
+            raise InputError(f"it needs the API key and secret, as {token}.")
         if agent.headers or urlsplit(agent.url).query or "@" in urlsplit(agent.url).netloc:
-            raise InputError(
-                "LiveKit's SDK sends no --header, query or login. Use --parameter metadata=TEXT."
-            )
+            metadata = parameter(agent.surface, "metadata", "TEXT")
+            raise InputError(f"LiveKit's SDK sends no header, query or login. Use {metadata}.")
         for name in agent.parameters:
             if name not in _PARAMETERS:
                 raise InputError(f'it has no parameter "{name[:100]}". {suggest(name, _PARAMETERS)}')
         if "metadata" in agent.parameters and not agent.parameters.get("agent_name"):
-            raise InputError("metadata goes with a dispatch, which needs --parameter agent_name=NAME.")
+            agent_name = parameter(agent.surface, "agent_name", "NAME")
+            raise InputError(f"metadata goes with a dispatch, which needs {agent_name}.")
 
     async def connect(self, dialler: Dialler) -> Socket:
         dialler.require_allowed(self.agent.url)
@@ -101,9 +104,8 @@ class LiveKit(InRoom):
             except Closed:
                 raise ProtocolError("The room ended before an agent had joined it with audio.") from None
             except TimeoutError:
-                advice = (
-                    "under that name?" if name else "and has it a name? Give --parameter agent_name=NAME."
-                )
+                agent_name = parameter(self.surface, "agent_name", "NAME")
+                advice = "under that name?" if name else f"and has it a name? Give {agent_name}."
                 cause = f"No agent joined the room with audio within {AGENT_TIMEOUT_S:g} s."
                 raise ProtocolError(f"{cause} Is it running, {advice}") from None
         return socket

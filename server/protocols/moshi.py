@@ -1,17 +1,22 @@
 """Moshi's and PersonaPlex's `/api/chat`: one byte for the kind, then Ogg/Opus or text."""
 
+from urllib.parse import urlsplit
+
 import sphn
 
+from steerableplex.core.advice import named
 from steerableplex.core.agents import Agent
 from steerableplex.core.audio.frames import SAMPLE_RATE, from_pcm, to_pcm
 from steerableplex.core.errors import ProtocolError
 from steerableplex.core.events import Event, Transcribed
 from steerableplex.server.protocols.codec import BadMessageError, CallDetails, Codec
 from steerableplex.server.protocols.signals import Note, Ready, Signal, Sound
-from steerableplex.server.transports.interface import Message
+from steerableplex.server.transports.dialler import Dialler
+from steerableplex.server.transports.interface import Message, Socket
 
 HANDSHAKE, AUDIO, TEXT, ERROR = b"\x00", b"\x01", b"\x02", b"\x05"
 
+_PATH = "/api/chat"
 _LAST_KIND = 15
 _MAX_AUDIO_BYTES = 2**18
 _MAX_AUDIO_S = 350
@@ -44,7 +49,8 @@ class _Moshi(Codec):
         if kind == TEXT:  # What counts is what is heard.
             return []
         if not kind or kind == HANDSHAKE or kind[0] > _LAST_KIND:
-            raise ProtocolError("a message of no known kind. If that is raw audio, try --protocol pcm")
+            pcm = named(self.surface, "protocol", "pcm")
+            raise ProtocolError(f"a message of no known kind. If that is raw audio, try {pcm}")
         return [Note(f"kind {kind[0]}", payload.decode(errors="replace"))]
 
     def _read(self, pages: bytes) -> bytes:
@@ -64,12 +70,18 @@ class _Moshi(Codec):
 class MoshiClient(_Moshi):
     """We dial a Moshi server."""
 
-    awaits = "a byte 0 (a server that is busy with another call sends none)"
+    example = f"ws://localhost:8998{_PATH}"
+    awaits = f"a byte 0 (a server sends it only at {_PATH}, and not while it is busy with another call)"
     handshake_s = 30.0  # PersonaPlex reads its whole prompt first.
 
     def __init__(self, agent: Agent, call: CallDetails) -> None:
         super().__init__(agent, call)
         self._begin()
+
+    async def connect(self, dialler: Dialler) -> Socket:
+        """An address with no path means the server's chat. Its root is a web page."""
+        url = urlsplit(self.agent.url)
+        return await dialler.websocket(url._replace(path=url.path if url.path.strip("/") else _PATH).geturl())
 
 
 class MoshiHost(_Moshi):

@@ -1,5 +1,6 @@
 """Our own protocol: binary PCM both ways, and JSON events."""
 
+from steerableplex.core.advice import named
 from steerableplex.core.agents import Agent
 from steerableplex.core.audio.frames import SAMPLE_RATE
 from steerableplex.core.errors import ProtocolError
@@ -32,7 +33,8 @@ class _Native(Codec):
         match kind:
             case "started":
                 if body.get("sample_rate", self.rate) != self.rate:
-                    raise ProtocolError(f"a sample_rate other than the call's {self.rate}; see --sample-rate")
+                    ours = named(self.surface, "sample_rate")
+                    raise ProtocolError(f"a sample_rate other than the call's {self.rate}; see {ours}")
                 if self.lockstep and body.get("lockstep") is not True:
                     raise ProtocolError('"started" without "lockstep": true, so it cannot be run in lockstep')
                 self._started = True

@@ -6,6 +6,7 @@ import wave
 import numpy as np
 from google.protobuf.message import DecodeError
 
+from steerableplex.core.advice import named
 from steerableplex.core.audio.frames import from_pcm, to_pcm
 from steerableplex.core.errors import ProtocolError
 from steerableplex.server.protocols import rtvi
@@ -38,8 +39,9 @@ class Pipecat(Codec):
         try:
             frame = Frame.FromString(message)
         except DecodeError as error:
+            pcm = named(self.surface, "protocol", "pcm")
             raise ProtocolError(
-                f"{len(message)} bytes that are no protobuf frame. If that is raw audio, try --protocol pcm"
+                f"{len(message)} bytes that are no protobuf frame. If that is raw audio, try {pcm}"
             ) from error
         match kind := frame.WhichOneof("frame"):
             case "audio":

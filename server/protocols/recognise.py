@@ -4,6 +4,7 @@ import contextlib
 
 from google.protobuf.message import DecodeError
 
+from steerableplex.core.advice import Surface, named
 from steerableplex.core.audio.frames import HIGHEST_RATE, LOWEST_RATE
 from steerableplex.core.errors import ProtocolError
 from steerableplex.server.protocols.codec import dig, read_object
@@ -40,12 +41,13 @@ def _recognise_binary(message: bytes) -> str | None:
     return None
 
 
-def hint_for(message: Message, protocol: str) -> str:
+def hint_for(message: Message, protocol: str, surface: Surface = "python") -> str:
     """Advice, if the message clearly belongs to a protocol other than this one."""
     if protocol not in _TOLD_APART:
         return ""
     other = recognise(message) or (_raw_audio(message) if protocol == "openai-realtime" else "")
-    return f"Its messages look like {other}: try --protocol {other}." if other not in ("", protocol) else ""
+    advice = f"Its messages look like {other}: try {named(surface, 'protocol', other)}."
+    return advice if other not in ("", protocol) else ""
 
 
 def mistaken_for_twilio(message: Message) -> str:

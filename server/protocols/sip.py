@@ -26,6 +26,7 @@ class Sip(Codec):
     schemes = ("sip", "sips")
     example = "sip:agent@localhost:5060"
     takes = ("parameters",)
+    client_parameters = ("from",)
     is_billed = True
     rate = RATE
     carries_keys = True

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
+from steerableplex.core.advice import named
 from steerableplex.core.agents import Agent
 from steerableplex.core.audio.frames import FRAME_MS
 from steerableplex.core.audio.g711 import from_mulaw, to_mulaw
@@ -29,13 +30,14 @@ from steerableplex.server.transports.interface import Message, Socket
 _CALLER, _CALLED = "+12025550123", "+12025550199"
 """Numbers that are reserved for fiction, in case the agent calls back or sends a text."""
 _FOREIGN_BYTES = 8000
-"""A stray message is only dropped. This much, with none of Twilio's, means that --protocol is wrong."""
+"""A stray message is only dropped. This much, with none of Twilio's, means that the protocol is wrong."""
 
 
 class Twilio(Codec):
     schemes = ("ws", "wss", "http", "https")
     example = "http://localhost:5050/incoming-call"
     takes = ("parameters", "twilio_auth_token")
+    client_parameters = None
     rate = 8000
     carries_keys = True
 
@@ -129,7 +131,8 @@ class Twilio(Codec):
         self._foreign_bytes += len(unread)
         self._other_protocol = other = self._other_protocol or mistaken_for_twilio(unread)
         if other and self._foreign_bytes >= _FOREIGN_BYTES:
-            raise ProtocolError(f"only messages that look like {other}, so try --protocol {other}")
+            theirs = named(self.surface, "protocol", other)
+            raise ProtocolError(f"only messages that look like {other}, so try {theirs}")
 
     def played(self, mark: str) -> list[Message]:
         return self._message("mark", {"name": mark})

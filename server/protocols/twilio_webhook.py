@@ -10,6 +10,7 @@ from urllib.parse import urldefrag, urlencode, urljoin, urlsplit
 
 import httpx2
 
+from steerableplex.core.advice import named
 from steerableplex.core.agents import Agent
 from steerableplex.core.errors import ProtocolError
 from steerableplex.core.net.addresses import is_loopback, is_url, public_address
@@ -119,14 +120,15 @@ class Webhook:
 
     def _refusal(self, status: int) -> str:
         hint = ""
+        auth_token = named(self._agent.surface, "twilio_auth_token")
         if status in (404, 405):
             hint = "Check the path, which must take a POST."
         elif status in (400, 401, 403) and self._agent.twilio_auth_token:
-            hint = "Check --twilio-auth-token, and that the agent validates the address that it is called at."
+            hint = f"Check {auth_token}, and that the agent validates the address that it is called at."
         elif status in (400, 401, 403):
-            hint = "If it checks Twilio's signature, pass --twilio-auth-token."
-        named = f"{status} {responses.get(status, '')}".strip()
-        return f"The webhook at {public_address(self._agent.url)} answered HTTP {named}. {hint}".strip()
+            hint = f"If it checks Twilio's signature, give {auth_token}."
+        answer = f"{status} {responses.get(status, '')}".strip()
+        return f"The webhook at {public_address(self._agent.url)} answered HTTP {answer}. {hint}".strip()
 
 
 def _resolved(base: str, url: str, source: str, schemes: tuple[str, ...]) -> str:

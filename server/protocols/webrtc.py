@@ -22,6 +22,7 @@ class SmallWebRtc(Codec):
     schemes = ("http", "https")
     example = "http://localhost:7860"
     takes = ("parameters", "session")
+    client_parameters = ("ice_server", "ice_username", "ice_password")
     shows_tool_calls = True
     rate = RATE
     delay_ms = ENCODER_MS + JITTER_BUFFER_MS + MARGIN_MS

@@ -22,8 +22,8 @@ _RUNNER_PAGES = ("", "/client")
 _PATH_HINT = "Give the address that takes offers, such as /api/offer, or the bot's /start."
 _STATUS_HINTS = {
     400: "Does it serve the SmallWebRTC transport, and has it room for another call?",
-    401: "Check the credentials (--token, --header).",
-    403: "Check the path and the credentials (--token, --header).",
+    401: "Check the token and the headers.",
+    403: "Check the path, the token and the headers.",
     404: f"{_PATH_HINT} Pipecat's runner has them only with its webrtc extra.",
     405: _PATH_HINT,
 }

@@ -59,7 +59,7 @@ class Dialler:
     def require_allowed(self, url: str) -> None:
         """For a protocol that connects by other means, before each host that it reaches."""
         if not self.allows(url):
-            advice = "The operator lists hosts with --allow-agent."
+            advice = "Whoever runs it can allow that host."
             raise ProtocolError(f"This server may not dial {public_address(url)}. {advice}")
 
     def headers_for(self, url: str) -> dict[str, str]:

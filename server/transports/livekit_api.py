@@ -20,7 +20,7 @@ _EMPTY_ROOM_S = 60
 """The server deletes a room that we could not, after this long."""
 _TOKEN_LIFE = timedelta(minutes=10)
 """It is needed only to join. The server renews it."""
-_WRONG_KEY = "Check the API key and secret in --token."
+_WRONG_KEY = "Check the API key and secret in the token."
 _WRONG_ADDRESS = "Is that a LiveKit server's address?"
 _STATUS_HINTS = {401: _WRONG_KEY, 403: _WRONG_KEY, 404: _WRONG_ADDRESS}
 

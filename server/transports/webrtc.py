@@ -23,8 +23,8 @@ JITTER_BUFFER_MS = 20.0
 """aiortc passes a packet on once the next has come."""
 
 _NO_UDP = (
-    "UDP must pass both ways, and not only on loopback. Behind NAT, give --parameter "
-    "ice_server=stun:HOST:PORT, or a TURN server."
+    "UDP must pass both ways, and not only on loopback. Behind NAT, name a STUN or TURN server in the "
+    "parameter ice_server."
 )
 _ICE_URL = re.compile(r"stun:[\w.-]+(:\d{1,5})?|turns?:[\w.-]+(:\d{1,5})?(\?transport=(udp|tcp))?", re.ASCII)
 

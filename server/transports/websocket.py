@@ -35,8 +35,8 @@ CONNECT_TIMEOUT_S = 5.0
 
 _CLOSE_TIMEOUT_S = 2.0
 _STATUS_HINTS = {
-    401: "Check the credentials (--token, --header).",
-    403: "Check the path and the credentials (--token, --header).",
+    401: "Check the token and the headers.",
+    403: "Check the path, the token and the headers.",
     404: "Check the path.",
     200: "That address serves a web page, not a WebSocket.",
 }

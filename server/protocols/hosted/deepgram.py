@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from steerableplex.core.advice import named
 from steerableplex.core.agents import Agent
 from steerableplex.core.audio.frames import SAMPLE_RATE
 from steerableplex.core.errors import InputError
@@ -31,9 +32,8 @@ class Deepgram(Platform):
     def check(cls, agent: Agent) -> None:
         super().check(agent)
         if (id_of(agent) == _INLINE) != bool(section(agent.session, "agent")):
-            raise InputError(
-                f'give either {cls.example}, or deepgram:{_INLINE} with an "agent" in --agent-session.'
-            )
+            session = named(agent.surface, "session")
+            raise InputError(f'give {cls.example}, or deepgram:{_INLINE} with an "agent" in {session}.')
         if not all(isinstance(model, dict) for model in _models(section(agent.session, "agent"))):
             raise InputError('"think" in its session must be a JSON object, or a list of them.')
 

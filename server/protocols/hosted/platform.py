@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import JsonValue
 
+from steerableplex.core.advice import named
 from steerableplex.core.agents import Agent
 from steerableplex.core.errors import InputError, ProtocolError
 from steerableplex.core.net.addresses import is_url
@@ -29,6 +30,7 @@ _ERROR_FIELDS = (("detail", "message"), ("detail",), ("message",))
 class Platform(Codec):
     is_billed = True
     shows_tool_calls = True
+    client_parameters = None
     takes: ClassVar[tuple[str, ...]] = ("parameters", "session")
 
     title: ClassVar[str]
@@ -58,10 +60,8 @@ class Platform(Codec):
             raise InputError(f"the parameter {BASE_URL} needs an address such as {cls.api}.")
         if not cls.has_variables and agent.parameters.keys() - {BASE_URL}:
             raise InputError(f"its only parameter is {BASE_URL}.")
-        if agent.token is None:
-            raise InputError(f"it needs a key. Set {cls.key_variables[0]}, or pass --token.")
-        if not agent.token.strip():
-            raise InputError(f"it needs {cls.title}'s API key as the token.")
+        if not (agent.token or "").strip():
+            raise InputError(f"it needs an API key, in {cls._key_sources(agent)}.")
 
     @classmethod
     def destination(cls, agent: Agent) -> str:
@@ -117,7 +117,8 @@ class Platform(Codec):
         return await dialler.websocket(url, self.agent.headers if dialler.headers_for(url) else {})
 
     def refusal(self, code: str, said: object, advice: str = "") -> ProtocolError:
-        advice = advice or f"Check the {self.id_name}, the settings and the key ({self._key_sources})."
+        sources = self._key_sources(self.agent)
+        advice = advice or f"Check the {self.id_name}, the settings and the key ({sources})."
         return ProtocolError(f"{self.title} refused the call ({self.cause(code, said)}). {advice}")
 
     def cause(self, code: str, said: object) -> str:
@@ -131,14 +132,15 @@ class Platform(Codec):
         self._tool_call_ids.add(hash(call_id))
         return is_new
 
-    @property
-    def _key_sources(self) -> str:
-        return f"--token or {' or '.join(self.key_variables)}"
+    @classmethod
+    def _key_sources(cls, agent: Agent) -> str:
+        variables = () if agent.surface == "client" else cls.key_variables
+        return " or ".join((named(agent.surface, "token"), *variables))
 
     def _advice(self, status: int) -> str:
         match status:
             case HTTPStatus.UNAUTHORIZED | HTTPStatus.FORBIDDEN:
-                return f"Check the key ({self._key_sources}), and what it is permitted to do."
+                return f"Check the key ({self._key_sources(self.agent)}), and what it is permitted to do."
             case HTTPStatus.PAYMENT_REQUIRED | HTTPStatus.TOO_MANY_REQUESTS:
                 return "Check the account's credit and its limit on calls at once."
             case HTTPStatus.BAD_REQUEST | HTTPStatus.NOT_FOUND | HTTPStatus.UNPROCESSABLE_ENTITY:

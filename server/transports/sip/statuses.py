@@ -39,11 +39,11 @@ def refusal(status: int, has_login: bool) -> str:
     """Why an INVITE failed, with the way out."""
     match status:
         case 401 | 407 if not has_login:
-            advice = "It wants a login: pass --token USER:PASSWORD."
+            advice = "It wants a login: give USER:PASSWORD as the token."
         case 401 | 407:
             advice = "It did not take the login. Check the user and the password."
         case 403:
-            advice = "Check the login, and that this caller ID (--parameter from=…) may call that number."
+            advice = 'Check the login, and that this caller ID (the parameter "from") may call that number.'
         case 404 | 484 | 604:
             advice = "Check the name or the number before the @."
         case 488 | 606:

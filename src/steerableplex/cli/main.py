@@ -6,21 +6,12 @@ import sys
 
 from steerableplex.cli.pipes import READER_LEFT, guard_output
 from steerableplex.cli.signals import defer, interruptible, leave, stop_status
+from steerableplex.core.advice import named
 from steerableplex.core.errors import InputError, SettingError, SteerablePlexError
-
-_FLAGS = {
-    "url": "agent",
-    "headers": "header",
-    "parameters": "parameter",
-    "verify_headers": "verify-header",
-    "steer_port": "port",
-    **{name: f"agent-{name}" for name in ("model", "instructions", "voice", "greets", "session")},
-}
-"""The settings whose flags have other names."""
 
 
 def flag_of(setting: str) -> str:
-    return f"--{_FLAGS.get(setting, setting.replace('_', '-'))}" if setting.isidentifier() else setting
+    return named("cli", setting) if setting.isidentifier() else setting
 
 
 def _run_command() -> int:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from urllib.parse import parse_qsl, urlsplit
 
 from steerableplex import plugins
+from steerableplex.core.advice import Surface
 from steerableplex.core.audio.frames import HIGHEST_RATE, LOWEST_RATE
 from steerableplex.core.errors import InputError, SettingError
 from steerableplex.core.net.addresses import is_url, origin, public_address
@@ -46,6 +47,8 @@ class ProtocolRules:
     """
     key_variables: ClassVar[tuple[str, ...]] = ()
     """Variables that hold the token of an agent that is given none. A server never reads them."""
+    client_parameters: ClassVar[tuple[str, ...] | None] = ()
+    """The parameters that a server's clients may give, or None for any. Leave out our files and ports."""
     shows_tool_calls: ClassVar[bool] = False
     """Only then can a scenario have `called` checks."""
     is_billed: ClassVar[bool] = False
@@ -132,7 +135,7 @@ class Agent:
     """Such as pcm, twilio, pipecat or chat. By default the one that the address says, or else native."""
     _: KW_ONLY
     token: str | None = field(default=None, repr=False)
-    """Sent as "Authorization: Bearer". For a hosted agent, None stands for the vendor's variable."""
+    """Sent as "Authorization: Bearer". For a hosted agent, the default is the vendor's variable."""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Sent with the handshake, or with each request."""
     parameters: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -157,12 +160,14 @@ class Agent:
     """openai-realtime: further session fields, such as tools. chat: further fields of each request."""
     name: str = ""
     """What results call the agent. By default its scheme, host and port."""
+    surface: Surface = field(default="python", repr=False, compare=False)
+    """Where it was described, so that an error's advice names its settings as they are named there."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "protocol", self.protocol or protocol_of(self.url))
         rules = _rules(self.protocol)
         self._check_address(rules)
-        if self.token is None:
+        if not self.token and self.surface != "client":
             keys = (os.environ.get(name, "").strip() for name in rules.key_variables)
             object.__setattr__(self, "token", next(filter(None, keys), None))
         for setting in _PROTOCOL_SETTINGS:

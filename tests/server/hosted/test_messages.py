@@ -42,7 +42,7 @@ def decoder(platform, **fields):
     ],
 )
 def test_the_key_is_the_token_or_else_the_vendors_variable(monkeypatch, platform, variable, host):
-    with pytest.raises(InputError, match=r"needs a key\. Set \w+_API_KEY, or pass --token"):
+    with pytest.raises(InputError, match=r"needs an API key, in `token` or \w+_API_KEY"):
         Agent(f"{platform}:{ID}", platform)
     monkeypatch.setenv(variable, f"{KEY}\n")
     agent = pickle.loads(pickle.dumps(Agent(f"{platform}:{ID}", platform)))
@@ -251,4 +251,4 @@ async def test_a_client_of_the_server_cannot_spend_the_servers_key(exchange, mon
     wanted = {"scenario": "test", "agent": f"vapi:{ID}", "protocol": "vapi"}
     async with httpx2.AsyncClient(trust_env=False, timeout=60) as http:
         answer = await http.post(f"http://{server}/v1/calls", json=wanted)
-    assert (answer.status_code, "API key as the token" in answer.text) == (422, True)
+    assert (answer.status_code, "API key, in the token." in answer.text) == (422, True)
