@@ -71,7 +71,7 @@ async def word_for_a_person(exchange, instruction, lines, check):
     lines, worked = iter(lines), {line: is_faithful for _, line, is_faithful in line_check._WORKED_CASES}
 
     def answer(request):
-        if request["messages"][0]["content"] != line_check.PROMPT:
+        if line_check.PROMPT not in request["messages"][0]["content"]:
             return next(lines)
         line = json.loads(request["messages"][1]["content"])["line"]
         if not callable(check):
