@@ -6,8 +6,8 @@ import numpy as np
 import soundfile
 import soxr
 
+from steerableplex.core.audio.dtmf import DtmfDecoder
 from steerableplex.core.audio.frames import SAMPLE_RATE
-from steerableplex.demo.dtmf import DtmfDecoder
 from tests.programs import require
 
 PROMPTS = Path("/usr/share/asterisk/sounds/en_US_f_Allison")

@@ -9,11 +9,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from steerableplex.core.audio.dtmf import DtmfDecoder
 from steerableplex.core.audio.frames import FRAME_S, SAMPLE_RATE, Audio, silence
 from steerableplex.core.text.words import sentences
 from steerableplex.core.work import Work
 from steerableplex.demo.dialogue import Dialogue, Heard, Key, Speech, Timeout, Turn
-from steerableplex.demo.dtmf import DtmfDecoder
 from steerableplex.demo.phone import Phone
 from steerableplex.services.stt.interface import STT
 from steerableplex.services.stt.streaming import StreamingSTT

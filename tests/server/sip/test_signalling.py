@@ -10,11 +10,11 @@ import pytest
 import soxr
 
 from steerableplex.core.agents import Agent
+from steerableplex.core.audio.dtmf import DtmfDecoder
 from steerableplex.core.audio.frames import from_pcm, to_pcm
 from steerableplex.core.audio.g711 import from_alaw, to_mulaw
 from steerableplex.core.errors import ProtocolError
 from steerableplex.core.text.words import likeness
-from steerableplex.demo.dtmf import DtmfDecoder
 from steerableplex.server.transports.sip import outgoing, session
 from tests.agents import GREETING
 from tests.exchange import ORDER, scenario

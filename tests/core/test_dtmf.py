@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 
+from steerableplex.core.audio.dtmf import DtmfDecoder
 from steerableplex.core.audio.frames import FRAME_SAMPLES, silence
 from steerableplex.demo.clinic.hold_audio import music, ringback
 from steerableplex.demo.codecs import codec_for
-from steerableplex.demo.dtmf import DtmfDecoder
 from steerableplex.server.call.sounds import key_tone, pink_noise
 from tests.codecs import codec_of
 
