@@ -246,7 +246,7 @@ async def test_a_401_and_credentials_stay_out_of_the_folder(exchange):
         for token in ("wrong-secret", "right-secret")
     ]
     expect(calls[0], "error: Cannot connect")
-    assert "HTTP 401 Unauthorized. Check the credentials" in calls[0].result.reason
+    assert "HTTP 401 Unauthorized. Check the token" in calls[0].result.reason
     assert calls[1].log.of_type(AgentSignalled)[0].detail["you_sent"] == "*** and ***"
     assert (seen[1].path, seen[1].headers["X-SteerablePlex-Call-Id"]) == (
         "/path?key=query-secret",
@@ -258,11 +258,11 @@ async def test_a_401_and_credentials_stay_out_of_the_folder(exchange):
 @pytest.mark.parametrize(
     ("protocol", "message", "reason"),
     [
-        ("pipecat", b"\xff" * 320, "no protobuf frame. If that is raw audio, try --protocol pcm"),
-        ("twilio", bytes(8000), "try --protocol pcm"),
-        ("pcm", '{"event": "media", "media": {"payload": "AAAA"}}', "try --protocol twilio"),
-        ("pcm", b"\x00", "try --protocol moshi"),
-        ("native", '{"type": "session.created", "event_id": "1"}', "try --protocol openai-realtime"),
+        ("pipecat", b"\xff" * 320, 'no protobuf frame. If that is raw audio, try protocol="pcm"'),
+        ("twilio", bytes(8000), 'try protocol="pcm"'),
+        ("pcm", '{"event": "media", "media": {"payload": "AAAA"}}', 'try protocol="twilio"'),
+        ("pcm", b"\x00", 'try protocol="moshi"'),
+        ("native", '{"type": "session.created", "event_id": "1"}', 'try protocol="openai-realtime"'),
         ("pcm", bytes(17 * 2**20), "too large"),
     ],
     ids=lambda value: str(value[:20]),

@@ -210,7 +210,7 @@ async def test_another_server_gets_no_token_or_header_and_must_be_allowed(site):
     other.requests.clear()
     moved = web.Response(status=307, headers={"Location": other.url})
     for own.pages["/voice"] in (redirect(other.url), connect(f"ws://{other.host}"), moved):
-        with pytest.raises(ProtocolError, match=r"leads to another server.*may not dial.*--allow-agent"):
+        with pytest.raises(ProtocolError, match=r"leads to another server.*may not dial"):
             await reach(own.url, [own.host])
     assert not other.requests
 
@@ -233,8 +233,8 @@ async def test_the_server_signs_with_the_requests_token_and_keeps_to_its_hosts(e
 @pytest.mark.parametrize(
     ("page", "auth_token", "reason"),
     [
-        ("", None, "403 Forbidden. If it checks Twilio's signature, pass --twilio-auth-token"),
-        ("", "wrong-token", "403 Forbidden. Check --twilio-auth-token"),
+        ("", None, "403 Forbidden. If it checks Twilio's signature, give `twilio_auth_token`"),
+        ("", "wrong-token", "403 Forbidden. Check `twilio_auth_token`"),
         (web.Response(status=500, text=AUTH_TOKEN), AUTH_TOKEN, "answered HTTP 500"),
         (redirect(""), AUTH_TOKEN, "redirected 30 times"),
         (redirect("mailto:a"), AUTH_TOKEN, "<Redirect> has no http:// or https:// address"),

@@ -243,7 +243,7 @@ async def test_a_protocol_that_asks_for_its_stream_stays_within_the_allow_list(e
         assert (await http.post(f"{server}/calls", json={**wanted, "protocol": "chat"})).status_code == 422
         assert (await http.post(f"{server}/calls", json=wanted)).status_code == 403
         hosts.append(api)
-        assert "--allow-agent" in await ending()
+        assert "may not dial" in await ending()
         assert not handshakes
         hosts.append(stream_url.removeprefix("ws://"))
         await ending()

@@ -151,7 +151,7 @@ def test_an_unknown_event_is_only_a_note(name, message):
 @pytest.mark.parametrize("expected", sorted(set(CODECS) - {"twilio"}))
 def test_another_protocol_is_recognised(spoken, expected):
     hint = hint_for(CARRIERS[spoken](opus_stream()), expected)
-    assert hint == "" if spoken == expected else f"--protocol {spoken}" in hint
+    assert hint == "" if spoken == expected else f'protocol="{spoken}"' in hint
 
 
 @given(st.binary(min_size=160, max_size=640))
@@ -206,7 +206,7 @@ def test_twilio_drops_what_it_cannot_use_and_goes_on(message, warning):
 def test_an_agent_that_speaks_only_another_protocol_than_twilios_is_told_which(spoken):
     mistaken, sloppy = CODECS["twilio"](), CODECS["twilio"]()
     messages = [CARRIERS[spoken](opus_stream()[:640])] * 20
-    with pytest.raises(ProtocolError, match=f"try --protocol {spoken}"):
+    with pytest.raises(ProtocolError, match=f'try protocol="{spoken}"'):
         [mistaken.decode(message) for message in messages]
     sloppy.decode(to_twilio("clear"))
     assert {note.name for message in messages for note in sloppy.decode(message)} == {DROPPED}

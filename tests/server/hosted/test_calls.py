@@ -43,10 +43,10 @@ async def test_a_call_with_barge_in_and_a_tool(exchange, linda, caplog, platform
         (
             "elevenlabs",
             "token",
-            "HTTP 401, 'Invalid API key: ***'). Check the key (--token or ELEVENLABS_API_KEY)",
+            "HTTP 401, 'Invalid API key: ***'). Check the key (`token` or ELEVENLABS_API_KEY)",
         ),
         ("elevenlabs", "id", "HTTP 404, 'Document with id *** not found.'). Check the agent's id"),
-        ("vapi", "token", "public key.'). Check the key (--token or VAPI_API_KEY"),
+        ("vapi", "token", "public key.'). Check the key (`token` or VAPI_API_KEY"),
         ("vapi", "id", "Does Not Exist.\"). Check the assistant's id"),
         ("gemini", "token", "Gemini refused the call (code 1007, 'API key not valid"),
         ("gemini", "id", "is not found for API version v1beta'). Check the model's name"),

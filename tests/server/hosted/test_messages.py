@@ -65,8 +65,8 @@ def test_the_key_is_the_token_or_else_the_vendors_variable(monkeypatch, platform
             {"session": {"realtime_input_config": {"automatic_activity_detection": {"disabled": True}}}},
             "no turn would ever end",
         ),
-        ("deepgram:inline", {}, 'with an "agent" in --agent-session'),
-        ("deepgram:id", {"session": {"agent": {"greeting": "Hi."}}}, "give either"),
+        ("deepgram:inline", {}, 'with an "agent" in `session`'),
+        ("deepgram:id", {"session": {"agent": {"greeting": "Hi."}}}, "or deepgram:inline"),
         ("deepgram:inline", {"session": {"agent": {"think": ["x"]}}}, '"think" in its session'),
     ],
 )

@@ -60,7 +60,7 @@ async def test_a_call_with_a_tool(exchange, linda, caplog, monkeypatch):
 @pytest.mark.parametrize(
     ("wrong", "said"),
     [
-        ("token", "Check the key (--token or RETELL_API_KEY)"),
+        ("token", "Check the key (`token` or RETELL_API_KEY)"),
         ("id", "(HTTP 422, 'No ***'). Check the agent's id"),
     ],
 )

@@ -157,7 +157,7 @@ async def test_a_wrong_secret_gives_one_line():
     async with livekit_server(idle) as server:
         assert await refusal(named(server.url, token=f"{KEY}:{WRONG_SECRET}")) == (
             f"Cannot make a room at {server.url}: it answered HTTP 401 Unauthorized. "
-            "Check the API key and secret in --token."
+            "Check the API key and secret in the token."
         )
 
 
@@ -171,7 +171,7 @@ async def test_a_refused_room_token_is_not_repeated(caplog):
 
 async def test_no_request_goes_to_a_server_that_is_not_allowed_or_not_named(serve_app):
     async with livekit_server(idle) as server:
-        assert "--allow-agent" in await refusal(named(server.url), allowed=["localhost:1"])
+        assert "may not dial" in await refusal(named(server.url), allowed=["localhost:1"])
         moved = RedirectResponse(f"{server.url.replace('ws', 'http')}/twirp/livekit.RoomService/CreateRoom")
         (app := FastAPI()).post("/{path:path}")(lambda: moved)
         assert "a redirect" in await refusal(named(f"ws://{await serve_app(app)}"))
@@ -189,8 +189,8 @@ async def test_a_server_that_is_down_is_named():
         ({}, "KEY:SECRET"),
         ({"token": SECRET}, "KEY:SECRET"),
         ({"token": TOKEN, "parameters": {"agent": "barista"}}, "agent_name"),
-        ({"token": TOKEN, "parameters": {"metadata": "shop"}}, "agent_name=NAME"),
-        ({"token": TOKEN, "headers": {"X-Shop": "7"}}, "no --header"),
+        ({"token": TOKEN, "parameters": {"metadata": "shop"}}, '"agent_name": "NAME"'),
+        ({"token": TOKEN, "headers": {"X-Shop": "7"}}, "no header"),
     ],
 )
 def test_wrong_settings_are_refused_before_any_call(settings, advice):

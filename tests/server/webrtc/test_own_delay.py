@@ -59,7 +59,7 @@ class Punctual(Gated):
 
 
 async def test_a_call_counts_its_threads_lateness_as_ours(exchange, monkeypatch):
-    socket, frames = ThreadedSocket(), []
+    socket, frames = ThreadedSocket(), [0]
 
     async def connect(codec, dialler):
         async with socket.opening("test"):

@@ -128,7 +128,7 @@ async def server(serve_app):
 @pytest.mark.parametrize(
     ("status", "body", "advice"),
     [
-        (401, {"detail": f"bad token {TOKEN}"}, "HTTP 401 Unauthorized. Check the credentials"),
+        (401, {"detail": f"bad token {TOKEN}"}, "HTTP 401 Unauthorized. Check the token"),
         (404, {}, "such as /api/offer"),
         (503, {}, "HTTP 503"),
         (200, [TOKEN], "did not answer as SmallWebRTC does"),
