@@ -1,10 +1,15 @@
-"""The pytest plug-in, in pytest runs of their own. The agents are functions, so no speech model loads."""
+"""The pytest plug-in, in pytest runs of its own. The agents are functions, so no speech model loads."""
 
 import subprocess
 import sys
 from xml.etree import ElementTree
 
 import pytest
+
+# A run in this process forgets the modules that it was the first to import.
+import steerableplex.cli.environment
+import steerableplex.pytest_plugin
+import steerableplex.simulator  # noqa: F401
 
 AGENT = """
 import pytest
@@ -91,17 +96,33 @@ def test_outcomes_under_xdist_and_in_junit(project):
     [([], 0), (["scenarios"], 0), (["scenarios/table.yaml"], 2), (["--steerableplex-agent=ws://agent"], 2)],
 )
 def test_yaml_is_collected_only_on_request(project, arguments, collected):
-    run = project.runpytest_subprocess("--collect-only", "--quiet", *arguments)
+    run = project.runpytest_inprocess("--collect-only", "--quiet", *arguments)
     assert run.stdout.str().count("::test_call[") == collected
 
 
 def test_a_mistake_in_a_file_is_named_with_its_line_and_a_missing_agent_with_the_way_out(project):
     project.makefile(".yaml", typo="goals: [say: Hi.]\nexpects: []")
-    run = project.runpytest_subprocess("typo.yaml")
+    run = project.runpytest_inprocess("typo.yaml")
     run.stdout.fnmatch_lines(['*typo.yaml:2: unknown key "expects". Did you mean "expect"?'])
-    run = project.runpytest_subprocess("scenarios/table.yaml")
+    run = project.runpytest_inprocess("scenarios/table.yaml")
     run.assert_outcomes(errors=2)
     run.stdout.fnmatch_lines(["*Give --steerableplex-agent URL*"])
+
+
+def test_a_matrix_gives_a_test_for_each_variant_of_the_chosen_scenarios(project):
+    varied = (
+        "tags: [smoke]\ngoals:\n  - say: A ${WHAT}.\nexpect: [says: booked]\nmatrix: {facts.name: [Al, Bo]}"
+    )
+    (project.path / "scenarios" / "varied.yaml").write_text(varied)
+    project.makeconftest(AGENT)
+    project.makeini("[pytest]\nsteerableplex_scenarios = scenarios")
+    run = project.runpytest_inprocess("-v", "--steerableplex-tag=smoke", "--steerableplex-var=WHAT=table")
+    run.assert_outcomes(passed=2)
+    assert "test_call[varied,facts.name=Bo] PASSED" in run.stdout.str()
+    run = project.runpytest_inprocess("--steerableplex-exclude-tag=smok", "--steerableplex-var=WHAT=table")
+    run.assert_outcomes(errors=1)
+    run.stdout.fnmatch_lines(['*No scenario has the tag "smok". Did you mean "smoke"?'])
+    assert run.ret == pytest.ExitCode.INTERRUPTED
 
 
 def test_the_variables_of_the_command_line_apply(project, monkeypatch):
@@ -120,7 +141,7 @@ def test_the_variables_of_the_command_line_apply(project, monkeypatch):
             agent = simulator_agent
             assert (agent.url, agent.token, agent.protocol) == ("ws://a", "t", "twilio")
     """)
-    project.runpytest_subprocess("--steerableplex-protocol=twilio").assert_outcomes(passed=1)
+    project.runpytest_inprocess("--steerableplex-protocol=twilio").assert_outcomes(passed=1)
 
 
 def test_another_test_run_imports_nothing_but_the_plug_in():

@@ -15,9 +15,17 @@ import pytest
 
 if TYPE_CHECKING:
     from steerableplex import Agent, AsyncSimulator, Result, Scenario, Settings, Simulator, TextAgent
+    from steerableplex.cli.options import ScenarioFlags
 
 _RESULTS = pytest.StashKey[list["Result"]]()
 """The calls of the test that is running."""
+_TAGGED = pytest.StashKey[list[list[str]]]()
+"""The tags of each scenario that was found."""
+_CHOICES = {
+    "var": ("NAME=VALUE", "A value for ${NAME} in scenario files. Repeat for more."),
+    "tag": ("TAG", "Of the scenario files, collect only the scenarios with this tag. Repeat for more."),
+    "exclude-tag": ("TAG", "Leave out the scenarios with this tag. Repeat for more."),
+}
 _HAS_GOALS = re.compile(rb"""^(\xef\xbb\xbf)?["']?goals["']?\s*:""", re.MULTILINE)
 
 
@@ -28,6 +36,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     group.addoption("--steerableplex-protocol", metavar="NAME", help="How that agent speaks (native).")
     group.addoption("--steerableplex-out", metavar="FOLDER", help="Where the call folders go (runs).")
+    for flag, (metavar, text) in _CHOICES.items():
+        group.addoption(f"--steerableplex-{flag}", metavar=metavar, action="append", default=[], help=text)
     parser.addini("steerableplex_scenarios", "Scenario files and folders to collect as tests.", "paths")
 
 
@@ -113,12 +123,15 @@ class ScenarioFile(pytest.Module):
 
     def _getobj(self) -> ModuleType:
         from steerableplex import InputError
-        from steerableplex.core.scenario.files import by_name, load_scenarios
+        from steerableplex.core.scenario.files import by_name, load_tagged
 
         try:
-            scenarios = by_name(load_scenarios([self.path]))
+            choice = _choice(self.config)
+            loaded, tagged = load_tagged([self.path], choice.values, choice.tags)
+            scenarios = by_name(loaded)
         except InputError as error:
             raise self.CollectError(str(error)) from None
+        self.config.stash.setdefault(_TAGGED, []).extend(tagged)
 
         @pytest.mark.parametrize("scenario", scenarios.values(), ids=list(scenarios))
         def test_call(
@@ -128,8 +141,33 @@ class ScenarioFile(pytest.Module):
 
         module = ModuleType(self.path.stem)
         vars(test_call)["__test__"] = True  # Whatever the project calls its tests.
-        vars(module).update(test_call=test_call, __file__=str(self.path))
+        vars(module).update({"test_call": test_call} if scenarios else {}, __file__=str(self.path))
         return module
+
+
+def _given_choices(config: pytest.Config) -> dict[str, list[str]]:
+    return {flag: config.getoption(f"--steerableplex-{flag}") for flag in _CHOICES}
+
+
+def _choice(config: pytest.Config) -> "ScenarioFlags":
+    from steerableplex.cli.environment import choice_from_environment
+
+    return choice_from_environment(_given_choices(config))
+
+
+def pytest_collection_modifyitems(
+    session: pytest.Session, config: pytest.Config, items: list[pytest.Item]
+) -> None:
+    """A tag that no scenario has is an error of collection, as a mistake in a file is."""
+    if session.testsfailed or not (_TAGGED in config.stash or any(_given_choices(config).values())):
+        return
+    from steerableplex import InputError
+
+    try:
+        _choice(config).tags.require_use(config.stash.get(_TAGGED, []))
+    except InputError as error:
+        items.clear()
+        config.hook.pytest_collectreport(report=pytest.CollectReport("scenarios", "failed", str(error), []))
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)  # The newer `wrapper` would break an older pytest at start.

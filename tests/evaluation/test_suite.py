@@ -153,7 +153,7 @@ def test_the_exit_code_the_summary_and_junit_agree_on_each_scenarios_pass_rate(
 
 
 @pytest.mark.parametrize(
-    ("share", "shown"), [(1, "100%"), (0.998, "99%"), (0.5, "50%"), (0.002, "1%"), (0, "0%")]
+    ("share", "shown"), [(1, "100%"), (0.998, "99.8%"), (0.5, "50%"), (0.002, "0.2%"), (0, "0%")]
 )
 def test_rounding_hides_neither_the_one_failure_nor_the_one_pass(share, shown):
     assert percent(share) == shown

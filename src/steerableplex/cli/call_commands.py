@@ -113,7 +113,7 @@ def demo(
     fetch_models(settings.speech)
     voice_file(AGENT_VOICE)
     with agent_process(*agent_command(scenario)) as url:
-        plan = Plan([verifying_at(url, chosen)], Agent(url, lockstep=lockstep))
+        plan = Plan([verifying_at(url, chosen)], Agent(url, lockstep=lockstep, surface="cli"))
         return run_in_terminal(SuiteFlags(seed=seed).over(plan), out, settings).exit_code
 
 
@@ -122,6 +122,7 @@ def run(
     agent_flags: AgentFlags = AgentFlags(),
     out: Path = Path("runs"),
     replay: Path | None = None,
+    as_json: AsJson = False,
     choice: ScenarioFlags = ScenarioFlags(),
     suite: SuiteFlags = SuiteFlags(),
     files: ExportFlags = ExportFlags(),
@@ -139,6 +140,8 @@ def run(
         Where the call folders go.
     replay
         A call folder whose caller's lines are played again. A scenario given with it supplies the checks.
+    as_json
+        Print only the summary, as JSON.
     """
     if not scenarios and not replay:
         raise InputError("Give scenarios, or --replay CALL.")
@@ -150,6 +153,7 @@ def run(
     with LiveExports(Exports(**vars(files)), suite.min_pass_rate) as exports:
         agent, settings = agent_flags.chosen, hosting.settings(models)
         loaded = list(by_name(choice.load(scenarios)).values())
+        line.require_unvaried([] if replay else loaded)
         exports.expect([] if replay else [each.name for each in loaded] * suite.repeat)
         heed()
 
@@ -161,7 +165,7 @@ def run(
         sources = [str(path.resolve()) for path in scenarios] or plan.sources
         plan = replace(suite.over(plan), scenarios=list(map(line.over, plan.scenarios)), sources=sources)
         exports.expect([each.name for each in plan.scenarios] * suite.repeat)
-        return run_in_terminal(plan, out, settings, exports.add).exit_code
+        return run_in_terminal(plan, out, settings, exports.add, as_json).exit_code
 
 
 def check(*scenarios: ScenarioPath, choice: ScenarioFlags = ScenarioFlags(), as_json: AsJson = False) -> None:

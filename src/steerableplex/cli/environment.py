@@ -1,12 +1,12 @@
 """The command line's `STEERABLEPLEX_*` variables, for a program that has no flags of ours, such as pytest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from cyclopts import App, CycloptsError
 from cyclopts.config import Env
 
-from steerableplex.cli.options import AgentFlags, ModelFlags
+from steerableplex.cli.options import AgentFlags, ModelFlags, ScenarioFlags
 from steerableplex.config import Settings
 from steerableplex.core.agents import Agent
 from steerableplex.core.errors import InputError
@@ -30,6 +30,16 @@ def agent_from_environment(url: str | None, protocol: str | None) -> Agent:
 
     agent: Agent = _parsed(read, [f"--agent={url}"] * bool(url) + [f"--protocol={protocol}"] * bool(protocol))
     return agent
+
+
+def choice_from_environment(given: Mapping[str, Sequence[str]]) -> ScenarioFlags:
+    """`given` has values by flag. Each flag takes the place of its variable."""
+
+    def read(flags: ScenarioFlags = ScenarioFlags()) -> ScenarioFlags:
+        return flags
+
+    choice: ScenarioFlags = _parsed(read, [f"--{flag}={value}" for flag in given for value in given[flag]])
+    return choice
 
 
 def _parsed(read: Callable[..., Any], flags: list[str]) -> Any:

@@ -25,7 +25,8 @@ from steerableplex.core.agents import Agent
 from steerableplex.core.audio.frames import HIGHEST_RATE, LOWEST_RATE
 from steerableplex.core.errors import InputError, SettingError
 from steerableplex.core.scenario.files import load_scenarios
-from steerableplex.core.scenario.model import BACKGROUNDS, LineConditions, Scenario
+from steerableplex.core.scenario.keys import with_keys
+from steerableplex.core.scenario.model import BACKGROUNDS, Scenario
 from steerableplex.core.scenario.tags import TagFilter
 from steerableplex.core.scenario.variables import NAME
 from steerableplex.core.speech import Sampling
@@ -326,6 +327,7 @@ class AgentFlags:
             voice=self.agent_voice,
             greets=self.agent_greets,
             session=self._session(),
+            surface="cli",
         )
 
     def _session(self) -> dict[str, Any]:
@@ -362,8 +364,12 @@ class ScenarioFlags(VariableFlags):
     exclude_tag: Lines = field(default_factory=list)
     """Leave out the scenarios that have this tag. Repeat for more."""
 
+    @property
+    def tags(self) -> TagFilter:
+        return TagFilter.of(self.tag, self.exclude_tag)
+
     def load(self, paths: Sequence[Path]) -> list[Scenario]:
-        return load_scenarios(paths, self.values, TagFilter.of(self.tag, self.exclude_tag))
+        return load_scenarios(paths, self.values, self.tags)
 
 
 @Parameter(name="*", group="Line")
@@ -382,16 +388,24 @@ class LineFlags:
     jitter_ms: float | None = None
     """Hold each of the caller's frames back by up to this much more."""
 
-    def over(self, scenario: Scenario) -> Scenario:
-        """The scenario, with the flags that were given in place of its own `line:` values."""
+    @property
+    def _given(self) -> dict[str, object]:
         given = {key: value for key, value in vars(self).items() if value is not None}
         if self.noise and self.noise not in BACKGROUNDS:
             given["noise"] = str(Path(self.noise).resolve())
-        if (variant := scenario.variant) and (varied := sorted(given.keys() & variant.values.keys())):
-            flag = f"--{varied[0].replace('_', '-')}"
-            raise InputError(f'{variant.of}: its matrix varies "{varied[0]}", so leave out {flag}.')
+        return given
+
+    def require_unvaried(self, scenarios: Sequence[Scenario]) -> None:
+        """A flag would make the calls of a matrix alike, under names that say otherwise."""
+        given = self._given
+        for variant in filter(None, (scenario.variant for scenario in scenarios)):
+            if varied := sorted(given.keys() & variant.values.keys()):
+                flag = f"--{varied[0].replace('_', '-')}"
+                raise InputError(f'{variant.of}: its matrix varies "{varied[0]}", so leave out {flag}.')
+
+    def over(self, scenario: Scenario) -> Scenario:
+        """The scenario, with the flags that were given in place of its own `line:` values."""
         try:
-            line = LineConditions.model_validate(scenario.line.model_dump() | given)
-        except ValidationError as error:
-            raise InputError(f"The line flags: {describe(error.errors()[0]).removeprefix('it: ')}") from error
-        return scenario.model_copy(update={"line": line})
+            return with_keys(scenario, self._given) if self._given else scenario
+        except InputError as error:
+            raise InputError(f"The line flags: {error}") from error

@@ -1,6 +1,7 @@
 """What the terminal shows while a plan runs: the live call or a line for each, and the progress."""
 
 import contextlib
+import json
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from steerableplex.config import Settings
 from steerableplex.core.events import Event
 from steerableplex.evaluation.result import Result
 from steerableplex.evaluation.suite import SuiteResult
+from steerableplex.evaluation.summary import summary
 from steerableplex.runner.observer import Observer
 from steerableplex.runner.plan import Plan
 from steerableplex.simulator import Simulator
@@ -40,7 +42,10 @@ class Terminal(Observer):
             console.err.print(text, style="dim")
 
     def notice(self, text: str) -> None:
-        self.print(text)
+        if self._quiet:
+            console.err.print(console.plain(text))
+        else:
+            self.print(text)
 
     def warning(self, text: str) -> None:
         console.err.print(console.plain(text, "yellow"))
@@ -67,17 +72,20 @@ def run_in_terminal(
     out: Path,
     settings: Settings | None = None,
     on_try: Callable[[Result], None] = lambda result: None,
+    as_json: bool = False,
 ) -> SuiteResult:
     total = len(plan.scenarios) * plan.repeat
-    terminal = Terminal(total, on_try, quiet=False)
+    terminal = Terminal(total, on_try, quiet=as_json)
     with contextlib.ExitStack() as stack:
         stack.enter_context(terminal.progress)
         stack.enter_context(terminal.print.running())
         try:
             results = stack.enter_context(Simulator(out, settings, terminal)).submit(plan)
         except KeyboardInterrupt:
-            terminal.print("Stopped." + " Add --resume to the same command to go on." * (total > 1))
+            terminal.notice("Stopped." + " Add --resume to the same command to go on." * (total > 1))
             raise
-    if total > 1 or plan.min_pass_rate < 1:
+    if as_json:
+        print(json.dumps(summary(results), indent=2))
+    elif total > 1 or plan.min_pass_rate < 1:
         print_summary(results, plan.min_pass_rate)
     return results

@@ -29,7 +29,8 @@ class Recording:
 
 def new_call_id(scenario: str, replica: str | None = None) -> str:
     """Sorts by time, says what it was, and is safe as a folder's name. A proxy routes by its `replica`."""
-    name = re.sub(r"[^a-z0-9]+", "-", scenario.lower())[:40].strip("-") or "call"
+    short = re.sub(r",[\w.]+=", "-", scenario)  # A matrix's values tell its calls apart, and its keys do not.
+    name = re.sub(r"[^a-z0-9]+", "-", short.lower())[:40].strip("-") or "call"
     call_id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{name}-{secrets.token_hex(5)}"
     return f"{call_id}--{replica}" if replica else call_id
 

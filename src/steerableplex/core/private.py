@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from steerableplex.core.agents import CREDENTIAL_NAME
 from steerableplex.core.net.addresses import origin, public_address
 from steerableplex.core.redaction import HIDDEN, Secrets
 from steerableplex.core.scenario.check import Check
@@ -99,3 +100,20 @@ def shown_yaml(scenario: Scenario) -> str:
 def has_secrets(scenario: Scenario) -> bool:
     """Whether a stored call may lack something that its file has."""
     return any(check.secret_address for check in scenario.expect) or sealed(scenario) is not scenario
+
+
+def identity(scenario: Scenario) -> str:
+    """Its digest for a run that is resumed, when a credential in the environment may have been renewed."""
+
+    def lasting(text: str) -> str:
+        if not isinstance(text, FromEnvironment):
+            return text
+        kept = [value for name, value in text.values.items() if not CREDENTIAL_NAME.search(name)]
+        return repr((text.written, kept))
+
+    expect = [
+        check.with_address(lasting(check.secret_address)) if check.secret_address else check
+        for check in scenario.expect
+    ]
+    parameters = {name: lasting(value) for name, value in scenario.parameters.items()}
+    return scenario.model_copy(update={"expect": expect, "parameters": parameters}).digest

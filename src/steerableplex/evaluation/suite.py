@@ -2,11 +2,11 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self, overload
+from typing import Self, TypeVar, overload
 
 from steerableplex.core.call_folder import EVENTS, RESULT
 from steerableplex.core.errors import InputError
@@ -19,6 +19,9 @@ from steerableplex.evaluation.significance import Stratum, chance_of_so_few, cor
 FALSE_ALARMS = 0.05
 """The most often that a run points out a value of a matrix although none matters."""
 _Z_95 = 1.959964
+_MOST_DECIMALS = 6
+
+Key = TypeVar("Key", bound=Hashable)
 
 
 def call_folders(root: Path) -> list[Path]:
@@ -57,11 +60,11 @@ def last_tries(calls: Iterable[Result]) -> list[Result]:
 
 
 def by_scenario(calls: Iterable[Result]) -> dict[str, list[Result]]:
-    return dict(sorted(_grouped(calls, lambda call: call.scenario).items()))
+    return dict(sorted(grouped(calls, lambda call: call.scenario).items()))
 
 
-def _grouped(calls: Iterable[Result], name_of: Callable[[Result], str]) -> dict[str, list[Result]]:
-    groups: dict[str, list[Result]] = defaultdict(list)
+def grouped(calls: Iterable[Result], name_of: Callable[[Result], Key]) -> dict[Key, list[Result]]:
+    groups: dict[Key, list[Result]] = defaultdict(list)
     for call in calls:
         groups[name_of(call)].append(call)
     return groups
@@ -112,8 +115,9 @@ class Tally:
 
 
 def percent(share: float) -> str:
-    """How every share is printed. One failure in 500 is not 100%, and one pass in 500 is not 0%."""
-    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
+    """How every share is printed. One failure in 500 is 99.8%, and one pass in 500 is 0.2%."""
+    telling = (digits for digits in range(_MOST_DECIMALS) if 0 < round(100 * share, digits) < 100)
+    return f"{share:.{next(telling, _MOST_DECIMALS) if 0 < share < 1 else 0}%}"
 
 
 def pass_k(scenarios: Iterable[Tally]) -> dict[int, float]:
@@ -158,26 +162,36 @@ def value_rates(calls: Iterable[Result]) -> list[ValueRate]:
     A value is set only against calls of the same scenario and agent that share all its other values. So
     neither a hard scenario nor another key's bad value can count against it.
     """
-    alike: dict[str, dict[object, list[Result]]] = defaultdict(lambda: defaultdict(list))
-    values: dict[str, dict[str, None]] = defaultdict(dict)
-    for call in sorted(calls, key=lambda call: call.trial.position if call.trial else 0):
-        for key, value in call.variant.values.items() if call.variant else ():
-            rest = frozenset(call.matrix.items()) - {(key, value)}
-            alike[key][call.variant and call.variant.of, call.agent, call.mode, rest].append(call)
-            values[key][value] = None
-    rates, chances = [], []
-    for key, groups in alike.items():
-        strata: dict[str, list[tuple[Tally, Tally]]] = {value: [] for value in values[key]}
-        for group in groups.values():
-            whole = Tally.of(group)
-            for value, own in _grouped(group, lambda call: call.matrix[key]).items():  # noqa: B023
-                strata[value].append((tally := Tally.of(own), whole - tally))
-        for value, pairs in strata.items():
-            owns, others = (sum(side, Tally.of([])) for side in zip(*pairs, strict=True))
-            rates.append((key, value, owns, others))
-            counts = [Stratum(own.passed, own.judged, rest.passed, rest.judged) for own, rest in pairs]
-            chances.append(chance_of_so_few(counts))
-    return [ValueRate(*rate, p_value) for rate, p_value in zip(rates, corrected(chances), strict=True)]
+    ordered = sorted(calls, key=lambda call: call.trial.position if call.trial else 0)
+    keys = dict.fromkeys(key for call in ordered for key in call.matrix)
+    strata = {(key, value): pairs for key in keys for value, pairs in _strata(ordered, key).items()}
+    chances = [
+        chance_of_so_few(Stratum(own.passed, own.judged, rest.passed, rest.judged) for own, rest in pairs)
+        for pairs in strata.values()
+    ]
+    none = Tally.of([])
+    return [
+        ValueRate(
+            *name, sum((own for own, _ in pairs), none), sum((rest for _, rest in pairs), none), p_value
+        )
+        for (name, pairs), p_value in zip(strata.items(), corrected(chances), strict=True)
+    ]
+
+
+def _strata(calls: Sequence[Result], key: str) -> dict[str, list[tuple[Tally, Tally]]]:
+    """For each value, and each group of calls that are alike but for the key: its calls, and the others."""
+
+    def all_else(call: Result) -> Hashable:
+        rest = frozenset(pair for pair in call.matrix.items() if pair[0] != key)
+        return call.variant and call.variant.of, call.agent, call.protocol, rest
+
+    varied = [call for call in calls if key in call.matrix]
+    strata: dict[str, list[tuple[Tally, Tally]]] = {call.matrix[key]: [] for call in varied}
+    for alike in grouped(varied, all_else).values():
+        whole = Tally.of(alike)
+        for value, own in grouped(alike, lambda call: call.matrix[key]).items():
+            strata[value].append((tally := Tally.of(own), whole - tally))
+    return strata
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,8 @@ from steerableplex.config import Settings
 from steerableplex.core.agents import TEXT_PROTOCOLS, Agent, TextAgent
 from steerableplex.core.call_folder import RESULT
 from steerableplex.core.errors import SettingError
+from steerableplex.core.scenario.keys import SOUND_KEYS
+from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.side_loop import SideLoop, side_loop
 from steerableplex.director.service import Director
 from steerableplex.evaluation.reports.output_file import require_writable
@@ -72,6 +74,10 @@ class Engine:
     async def _executor(self, plan: Plan) -> AsyncIterator[tuple[Executor, int]]:
         """Where the plan's calls are made, and how many at once."""
         if plan.agent.protocol in TEXT_PROTOCOLS:
+            if keys := sorted({key for each in plan.scenarios for key in _varied_sound(each)}):
+                self.observer.warning(
+                    f"A text call has no audio, so varying {', '.join(keys)} changes nothing."
+                )
             await self._probe_for(plan)
             self.make_out()
             concurrency = 1 if isinstance(plan.agent, TextAgent) else self.settings.concurrency or 1
@@ -173,6 +179,10 @@ class Engine:
             part = self._parts[name] = asyncio.ensure_future(make())
         made: T = await asyncio.shield(part)
         return made
+
+
+def _varied_sound(scenario: Scenario) -> set[str]:
+    return SOUND_KEYS.intersection(scenario.variant.values if scenario.variant else ())
 
 
 def _billing_notice(plan: Plan, resumes: bool) -> str:

@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from steerableplex.actor.interface import Actor
 from steerableplex.core.agents import TEXT_PROTOCOLS, Agent, TextAgent
 from steerableplex.core.errors import InputError, SettingError
+from steerableplex.core.private import identity
 from steerableplex.core.scenario.matrix import expanded
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.director.service import Director
@@ -50,5 +51,5 @@ class Plan:
 
     def digest(self, models: str) -> str:
         """Tells whether a stored run is of this plan. `models` is whatever else makes two runs unlike."""
-        described = [[scenario.digest for scenario in self.scenarios], self.agent.identity, models]
+        described = [[identity(scenario) for scenario in self.scenarios], self.agent.identity, models]
         return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:16]

@@ -13,11 +13,15 @@ from steerableplex.core.scenario.variables import Values
 
 
 def stored_scenario(
-    folder: Path, scenarios: Sequence[Scenario] = (), variables: Values | None = None
+    folder: Path,
+    scenarios: Sequence[Scenario] = (),
+    variables: Values | None = None,
+    command: str = "run FILE --replay {folder}",
 ) -> Scenario:
     """The secrets that the folder lacks come from the files that the call was made from.
 
-    If `scenarios` are given, they and the checks come from the one that has the call's name.
+    If `scenarios` are given, they and the checks come from the one that has the call's name. `command` is
+    how the user would give them.
     """
     start = read_log(folder).start
     stored, problems = start.scenario, list[str]()
@@ -31,9 +35,8 @@ def stored_scenario(
     whole = _with_parameters(_with_addresses(stored, current), current)
     if lacking := _lacking(whole):
         cause = "cannot be read" if problems else "has changed"
-        advice = (
-            f'Name the file of the scenario "{stored.name}" too: steerableplex run FILE --replay {folder}'
-        )
+        typed = command.format(folder=folder)
+        advice = f'Name the file of the scenario "{stored.name}" too: steerableplex {typed}'
         first = f"{folder}: {lacking} is not stored, and the file that had it {cause}."
         raise InputError("\n".join([first, *problems[:5]]) if problems else f"{first} {advice}")
     if (last := max((check.since_goal for check in whole.expect), default=0)) > len(whole.goals):

@@ -100,7 +100,7 @@ class ScenarioDocument(Document):
         """Validation has made plain text of the address."""
         for at, text in self._secret.items() if check.secret_address else ():
             if at[:2] == ("expect", index) and text.strip() == check.secret_address:
-                return check.with_address(FromEnvironment.of(text.strip(), text.written))
+                return check.with_address(FromEnvironment.of(text.strip(), text.written, text.values))
         return check
 
     def _require_variables(self, under: Location = ()) -> None:

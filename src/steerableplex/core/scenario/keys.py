@@ -10,6 +10,8 @@ from steerableplex.core.net.addresses import without_addresses
 from steerableplex.core.scenario.model import Goal, LineConditions, Provocation, Scenario
 from steerableplex.core.validation import Location, problems, suggest
 
+SOUND_KEYS = {"voice", "delivery", "pace", *LineConditions.model_fields}
+
 _CALLER = (
     *("voice", "delivery", "pace", "language", "persona", "style"),
     *("patience_seconds", "hold_seconds", "max_seconds"),
@@ -85,6 +87,9 @@ def with_keys(scenario: Scenario, values: Mapping[str, object]) -> Scenario:
             changed = _set(changed, at, None if is_unset(key, value) else value)
     settled = set(map(short_key, values))
     matrix = {key: each for key, each in scenario.matrix.items() if short_key(key) not in settled}
+    if scenario.variant:  # Its calls must not count for a value that they no longer have.
+        labels = {key: label for key, label in scenario.variant.values.items() if key not in settled}
+        changed = _set(changed, ("variant", "values"), labels)
     try:
         return Scenario.model_validate(_set(changed, ("matrix",), matrix or None))
     except ValidationError as error:

@@ -113,7 +113,7 @@ def _name(base: str, labels: Mapping[str, str]) -> str:
     """Such as `order,voice=amy,snr_db=10`. Whatever had to be changed or cut adds a hash, to stay unique."""
     typed = ",".join([base, *(f"{key}={label}" for key, label in labels.items())])
     parts = (f"{_safe(key)}={_safe(label)[:_LONGEST_IN_NAME].rstrip('._')}" for key, label in labels.items())
-    name = ",".join([_safe(base), *parts])
+    name = ",".join([re.sub(r"^\W+", "_", _safe(base)), *parts])
     if name == typed and len(name) <= LONGEST_NAME and len(name.encode()) <= _LONGEST_NAME_BYTES:
         return name
     digest = hashlib.sha256(json.dumps([base, labels]).encode()).hexdigest()[:6]

@@ -20,11 +20,13 @@ class FromEnvironment(str):
     """Text with a value of the environment in it. It knows how it was written, which is safe to show."""
 
     written: str
+    values: Mapping[str, str]
+    """Those that it has from the environment, by name."""
 
     @classmethod
-    def of(cls, text: str, written: str) -> Self:
+    def of(cls, text: str, written: str, values: Mapping[str, str]) -> Self:
         made = cls(text)
-        made.written = written
+        made.written, made.values = written, values
         return made
 
     def __repr__(self) -> str:
@@ -73,6 +75,6 @@ class Variables:
             return escape(as_text(self.given[found["name"]])) if found["name"] in self.given else found[0]
 
         text = _REFERENCE.sub(value, written)
-        if any(name in self.environment and name not in self.given for name in names_in(written)):
-            return FromEnvironment.of(text, _REFERENCE.sub(given_value, written))
-        return text
+        names = [name for name in names_in(written) if name not in self.given]
+        secret = {name: self.environment[name] for name in names if name in self.environment}
+        return FromEnvironment.of(text, _REFERENCE.sub(given_value, written), secret) if secret else text
