@@ -98,7 +98,7 @@ class Result(Value):
     """`passed`, `failed`, `invalid` (our side slipped, or a check was undecided) or `error`."""
     reason: str
     """Why, for a person to read."""
-    grounds: Sequence[Ground] = ()
+    grounds: Sequence[Ground] = []
     """The findings behind the outcome, the main one first. Each has `kind`, `fault`, `at_s` and `check`."""
     will_recur: bool = False
     """It is invalid for a reason that another try cannot mend."""
@@ -108,7 +108,7 @@ class Result(Value):
     scenario: str
     """Its name."""
     scenario_digest: str
-    tags: Sequence[str] = ()
+    tags: list[str] = []
     """The scenario's."""
     variant: Variant | None = None
     """For a call of a matrix: `of` is the name of the scenario that has it, and `values` its combination."""
