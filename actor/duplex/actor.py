@@ -69,7 +69,7 @@ class DuplexActor:
 
     def room_for(self, scenario: Scenario) -> int:
         """How many such calls it holds, if they start together. Raises `InputError` for none."""
-        return self.engine.room_for(self._positions(scenario))
+        return self.engine.room_for(self._positions(scenario) - self._spare, self._spare)
 
     def models(self, scenario: Scenario) -> Mapping[str, str]:
         steering = {"steering": "splice" if self.manifest else "guided speech"}
@@ -103,13 +103,18 @@ class DuplexActor:
     def _gap(self) -> int:
         return self.manifest.prompt_gap if self.manifest else _PERSONAPLEX_GAP
 
+    @property
+    def _spare(self) -> int:
+        return _SPARE_SPAN_POSITIONS if self.manifest else 0
+
     def _call(self, scenario: Scenario, seed: int, sampling: Sampling, real_time: bool) -> Call:
         positions = self._positions(scenario)
         role = self.tokenizer.encode_prompt(role_text(scenario))
         prefix = prompt_prefix(self.cast.prefix(scenario.voice), role, self._gap)
         # With no goals there are no lines to guide, and the model talks freely.
         guided = not self.manifest and bool(scenario.goals)
-        return Call(prefix, positions, seed, sampling, guided, _frames(scenario) if real_time else None)
+        frames = _frames(scenario) if real_time else None
+        return Call(prefix, positions, seed, sampling, guided, frames, self._spare)
 
     def _span(self, text: str, say: str | None) -> tuple[Column, ...]:
         if not self.manifest:

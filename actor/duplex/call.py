@@ -76,12 +76,15 @@ class Call:
         sampling: Sampling,
         guided: bool = False,
         real_time_frames: int | None = None,
+        spare: int = 0,
     ) -> None:
         """The call may grow to `positions` columns. A `guided` call says its script and nothing else.
 
-        With `real_time_frames`, it hears a frame every 80 ms, and has ended after that many.
+        With `real_time_frames`, it hears a frame every 80 ms, and has ended after that many. `spare` of the
+        positions are seldom needed, so the cache does not promise them.
         """
         self.prefix, self.positions, self.real_time_frames = prefix, positions, real_time_frames
+        self.spare = spare
         self.columns: list[Column] = list(prefix.columns)
         self.cached = 0
         """How many of the columns the model has read."""

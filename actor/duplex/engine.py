@@ -15,8 +15,8 @@ CHUNK_ROWS = 256
 """Rows kept for prompts and spans. A step reads all the weights anyway, so this many cost little more."""
 
 _OUT_OF_TIME = (
-    "The call ran ahead of real time or past its max_seconds, and its cache pages are promised to others. "
-    "Run fewer calls at once, or use lockstep."
+    "The call ran ahead of real time, past its max_seconds or into the spare room for instructions, and the "
+    "cache pages that it needs are promised to others. Run fewer calls at once."
 )
 
 
@@ -71,7 +71,9 @@ class Engine:
             )
         offers = (place.pages[: _common_pages(call, other)] for other, place in self.places.items())
         shared = max(offers, key=len, default=[])
-        self.places[call] = self._pool.admit(call.positions, shared, call.real_time_frames)
+        self.places[call] = self._pool.admit(
+            call.positions - call.spare, shared, call.real_time_frames, call.spare
+        )
         call.cached = len(shared) * PAGE_POSITIONS
         self._runner.assign(self.places[call])
 
@@ -105,7 +107,7 @@ class Engine:
         )
 
     def _grow(self) -> dict[Call, ModelError]:
-        """Give every column a page. Only calls that claim to keep real time, and do not, can be ended."""
+        """Give every column a page. Only a call that is beyond what it was promised can be ended."""
         ended: dict[Call, ModelError] = {}
         for call, place in list(self.places.items()):
             if call.frames == 1:

@@ -14,6 +14,8 @@ from steerableplex.core.errors import BusyError
 PAGE_POSITIONS = 64
 OVERTIME_FRAMES = 25
 """A call takes a moment to end after `max_seconds`."""
+CALLS_A_RESERVE = 16
+"""So many calls share the spare positions of one. Most end early, which frees far more than that."""
 
 
 def pages_for(positions: int) -> int:
@@ -34,8 +36,17 @@ class Place:
     """How long it lasts, if it keeps real time."""
     full_at: float
     """It is promised all of its positions from this tick, and one fewer for each tick before."""
+    spare: int = 0
+    """How many positions it may take beyond its promise, for as long as nobody else needs them."""
     due_out: float = math.inf
     """The last tick of the promise. There is none until the call's clock has started."""
+
+    def promised(self, now: int) -> int:
+        return math.ceil(self.positions - max(0, self.full_at - now))
+
+
+def _reserve_pages(calls: int, spare: int) -> int:
+    return pages_for(spare) * math.ceil(calls / CALLS_A_RESERVE)
 
 
 def _peak_pages(places: Sequence[Place]) -> int:
@@ -72,11 +83,14 @@ class Pool:
     def pages_in_use(self) -> int:
         return self.pages - len(self._free_pages)
 
-    def room_for(self, positions: int) -> int:
+    def room_for(self, positions: int, spare: int = 0) -> int:
         """How many calls of this size the empty pool holds, if they start together."""
-        return min(self.slots, self.pages // pages_for(positions))
+        counts = range(self.slots + 1)
+        return max(n for n in counts if n * pages_for(positions) + _reserve_pages(n, spare) <= self.pages)
 
-    def admit(self, positions: int, shared: Sequence[int] = (), frames: int | None = None) -> Place:
+    def admit(
+        self, positions: int, shared: Sequence[int] = (), frames: int | None = None, spare: int = 0
+    ) -> Place:
         """`shared` are the first pages of another call. They are full, and nobody writes to them again.
 
         With `frames`, that many of the positions come one a tick, and the rest may come at any time.
@@ -86,10 +100,11 @@ class Pool:
         now = self._tick()
         # The next tick may be only an instant away.
         full_at = now if frames is None else now + frames - 1
-        place = Place(self._free_slots[-1], list(shared), positions, frames, full_at)
+        place = Place(self._free_slots[-1], list(shared), positions, frames, full_at, spare)
         at_once = pages_for(positions) - len(shared) if frames is None else 0
-        promised = [other for other in self._places if other.due_out >= now]
-        if at_once > len(self._free_pages) or _peak_pages([*promised, place]) > self.pages:
+        promised = [*(other for other in self._places if other.due_out >= now), place]
+        reserve = _reserve_pages(len(promised), max(each.spare for each in promised))
+        if at_once > len(self._free_pages) or _peak_pages(promised) + reserve > self.pages:
             raise BusyError(
                 f"The duplex actor's cache cannot promise this call its {positions} positions beside the "
                 f"{len(self._places)} calls that it has. Wait, lower max_seconds, or set cache_bits to 8."
@@ -109,19 +124,26 @@ class Pool:
     def grow(self, place: Place, positions: int) -> list[Place]:
         """Give the place pages for `positions`. Returns the places that were released for breaking a promise.
 
-        That is this one, if it is ahead of real time, or those past their end, if their pages are needed.
+        That is this one, if it is ahead of real time. With no page free, it is those past their end, and then
+        the one that is furthest into its spare positions.
         """
         now, released = self._tick(), list[Place]()
-        if pages_for(positions) > math.ceil((place.positions - max(0, place.full_at - now)) / PAGE_POSITIONS):
+        if pages_for(positions) > pages_for(place.promised(now) + place.spare):
             self.release(place)
             return [place]
+
+        def overdrawn(other: Place) -> int:
+            return len(other.pages) + (other is place) - pages_for(other.promised(now))
+
         while len(place.pages) < pages_for(positions) and place not in released:
             if self._free_pages:
                 self._give_page(place)
                 continue
-            released.append(min(self._places, key=lambda other: other.due_out))
-            assert released[-1].due_out < now, "the promises that stand fit in the cache"
-            self.release(released[-1])
+            oldest = min(self._places, key=lambda other: other.due_out)
+            loser = oldest if oldest.due_out < now else max(self._places, key=overdrawn)
+            assert loser.due_out < now or overdrawn(loser) > 0, "the promises that stand fit in the cache"
+            self.release(loser)
+            released.append(loser)
         return released
 
     def release(self, place: Place) -> None:

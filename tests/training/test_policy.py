@@ -14,10 +14,10 @@ from steerableplex.training.data.examples import ExampleBuilder, text_stream
 from steerableplex.training.engine import forward
 from steerableplex.training.engine.trainable import Adapter
 from steerableplex.training.recipe import Gdpo, GdpoStage, LoraRanks, Sft
-from steerableplex.training.rl.gdpo import Group, learn
 from steerableplex.training.rl.packing import pack
 from steerableplex.training.rl.policy import group_loss, log_probabilities
 from steerableplex.training.rl.rollouts import RolloutSampler
+from steerableplex.training.rl.update import Group, learn
 from steerableplex.training.sft import losses
 from tests.actor.duplex.calls import CPU
 from tests.actor.duplex.tiny import SHAPE, spliced_instructions, tiny_weights

@@ -24,14 +24,13 @@ from steerableplex.actor.duplex.shape import Shape
 from steerableplex.actor.duplex.weights import random_weights
 from steerableplex.bench.engine import shape_of
 from steerableplex.core.speech import Utterance
-from steerableplex.training.data.activity import SpeechDetector
 from steerableplex.training.data.dialogue import frame_at
 from steerableplex.training.data.examples import Example
 from steerableplex.training.engine.processes import Processes
 from steerableplex.training.engine.train_state import RunInfo, TrainState
 from steerableplex.training.engine.trainable import Adapter
 from steerableplex.training.recipe import Gdpo, GdpoStage, LoraRanks
-from steerableplex.training.rl.gdpo import Group, learn, new_sampler
+from steerableplex.training.rl.update import Group, learn, new_sampler
 
 PAPER_EXAMPLES = 9417
 
@@ -71,10 +70,7 @@ def measure(size: Literal["full", "tiny"], processes: Processes, window_seconds:
     trainable = Adapter(random_weights(shape, backend.device, backend.dtype), LoraRanks(), 0, backend)
     sampler, example = new_sampler(settings, trainable, processes), _example(settings, shape)
     train_state = TrainState(trainable.parameters, RunInfo(settings={}), processes, 0.0)
-    clips, detect = (
-        Clips(get_mimi(None, num_codebooks=CODEBOOKS).requires_grad_(False), backend.device),
-        SpeechDetector(),
-    )
+    clips = Clips(get_mimi(None, num_codebooks=CODEBOOKS).requires_grad_(False), backend.device)
     seconds = {}
 
     @contextmanager
@@ -89,9 +85,9 @@ def measure(size: Literal["full", "tiny"], processes: Processes, window_seconds:
         with timed("rollout"):
             sampler.adopt(trainable.weights())
             (rollouts,) = sampler.roll([example], [range(settings.group)], settings.sampling)
-        with timed("decode_and_vad"):
+        with timed("decode"):
             for rollout in rollouts:
-                detect(clips.decode([frame.caller for frame in rollout]))
+                clips.decode([frame.caller for frame in rollout])
         with timed("update"):
             scores = [{"goal": float(index % 2)} for index in range(settings.group)]
             learn(settings, stage, trainable, Group(example, rollouts, scores), settings.beta)

@@ -1,5 +1,3 @@
-"""The installed release."""
+"""This release. The build reads it from here, so a checkout runs without being installed."""
 
-from importlib.metadata import version
-
-VERSION = version("steerableplex")
+VERSION = "0.1.0"

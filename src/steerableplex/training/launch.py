@@ -1,9 +1,10 @@
 """What each training command starts with. Importing this needs no torch, and is quick."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from steerableplex.core.errors import InputError, ModelError
@@ -18,9 +19,11 @@ _LLM_TIMEOUT_S = 300
 
 
 @contextmanager
-def training_processes(device: str | None) -> Iterator["Processes"]:
+def training_processes(device: str | None, needs: Sequence[str] = ("tensorboard",)) -> Iterator["Processes"]:
+    """`needs` are the modules besides torch that are best missed before any model has loaded."""
     try:
-        import tensorboard  # noqa: F401
+        for module in needs:
+            import_module(module)
         import torch
 
         from steerableplex.training.engine.processes import init_processes

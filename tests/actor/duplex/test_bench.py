@@ -11,6 +11,7 @@ from steerableplex.actor.duplex.scheduler import Pool
 from steerableplex.actor.duplex.shape import Shape
 from steerableplex.bench.engine import TINY
 from steerableplex.bench.engine.load_test import most_staggered
+from steerableplex.bench.engine.survey import Held
 from steerableplex.bench.engine.targets import Limits, Row, computed_limits
 from steerableplex.bench.engine.timing import Timing, most_held
 from steerableplex.bench.engine.workload import Workload
@@ -30,11 +31,11 @@ def test_the_tiny_bench_measures_every_row(
     app("engine --size tiny --device cpu --seconds 0.24 --json")
     report = json.loads(capsys.readouterr().out)
     assert [(row["loop"], row["calls"], row["frames"]) for row in report["timings"]] == [
+        ("engine, int8", 2, 2),
         ("engine, float32", 2, 2),
         ("engine, float32", 1, 2),
-        ("engine, int8", 2, 2),
-        ("engine, int8, staggered", 2, 2),
         ("moshi, window of 3000", 1, 2),
+        ("engine, int8, staggered", 2, 2),
         ("moshi, window of 3000", 2, 2),
         ("moshi, window of 175", 2, 2),
     ]
@@ -110,6 +111,38 @@ def test_a_row_is_met_only_within_its_target() -> None:
 def test_bad_options_are_refused(options: dict[str, object], message: str) -> None:
     with pytest.raises(InputError, match=message):
         engine(**options)
+
+
+def test_a_run_that_is_cut_off_keeps_its_figures(tmp_path, capsys, monkeypatch) -> None:
+    def cut_off(survey, baseline):
+        survey._found.narrow_cache = Held(128, 130, 59.0)
+        survey._progress("held")
+        on_disk.append(json.loads((tmp_path / "engine.json").read_text()))
+        raise KeyboardInterrupt
+
+    on_disk = []
+    monkeypatch.setattr("steerableplex.bench.engine.report.protect_audio", lambda: None)
+    monkeypatch.setattr("steerableplex.bench.engine.survey.get_mimi", lambda *_, **__: torch.nn.Identity())
+    monkeypatch.setattr("steerableplex.bench.engine.survey.Survey.run", cut_off)
+    with pytest.raises(KeyboardInterrupt):
+        engine(size="tiny", device="cpu", as_json=True, out=tmp_path / "engine.json")
+    for report in (*on_disk, json.loads(capsys.readouterr().out)):
+        assert [row["value"] for row in report["table"] if row["value"] is not None] == [128]
+
+
+def test_what_runs_on_a_gpu_needs_no_speech_library_and_no_install() -> None:
+    program = """
+import importlib.metadata, sys
+
+version = importlib.metadata.version
+importlib.metadata.version = lambda name: version("absent" if name == "steerableplex" else name)
+sys.modules |= dict.fromkeys(sys.argv[1:])
+import steerableplex.bench.engine.report, steerableplex.bench.gdpo, steerableplex.cli.app
+import tests.actor.duplex.test_gpu
+"""
+    absent = "av openai silero_vad faster_whisper ctranslate2 piper fastapi tensorboard transformers babel"
+    ran = subprocess.run([sys.executable, "-c", program, *absent.split()], capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stderr
 
 
 def test_the_command_and_the_settings_import_no_torch() -> None:

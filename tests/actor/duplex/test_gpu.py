@@ -1,3 +1,5 @@
+"""These need no download, and with --noconftest none of the speech libraries."""
+
 import json
 from dataclasses import replace
 
@@ -14,7 +16,7 @@ from steerableplex.actor.duplex.settings import CacheBits
 from steerableplex.cli.bench.engine import engine
 from tests.actor.duplex.calls import CPU, GREEDY, agreement, new_engine, play, random_plan, span
 from tests.actor.duplex.sounds import babble
-from tests.actor.duplex.tiny import tiny_weights
+from tests.actor.duplex.tiny import random_mimi, tiny_weights
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
 
@@ -25,6 +27,11 @@ PLANS = [
     )
     for seed in range(7)
 ]
+
+
+@pytest.fixture(scope="module")
+def mimi() -> Mimi:
+    return random_mimi()
 
 
 @pytest.mark.parametrize("bits", [16, 8])
@@ -96,3 +103,10 @@ def test_the_whole_bench_runs_in_bfloat16(capsys: pytest.CaptureFixture[str]) ->
     report = json.loads(capsys.readouterr().out)
     assert all(row["fits"] for row in report["timings"])
     assert {row["loop"] for row in report["timings"]} >= {"engine, bfloat16", "engine, int8, staggered"}
+
+
+def test_the_pure_read_misses_no_value() -> None:
+    from steerableplex.bench.engine.read_kernel import read
+
+    source = torch.arange(4 * 2048, device="cuda").float() % 7
+    assert read(source, 2048).tolist() == source.view(4, -1).sum(1).tolist()

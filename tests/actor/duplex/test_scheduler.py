@@ -71,7 +71,7 @@ def test_a_shared_page_is_free_only_when_its_last_holder_has_left(moves: list[tu
 
 @dataclass(eq=False)
 class Guest:
-    """A call as the pool meets it. Only one that `races` or `lingers` breaks its word."""
+    """A call as the pool meets it. Only one that `races`, `lingers` or `chats` goes beyond its promise."""
 
     habit: str
     place: Place
@@ -84,11 +84,12 @@ class Guest:
 
 
 def arrive(pool: Pool, others: list[Guest], now_s: float, dice: random.Random) -> Guest:
-    habit = dice.choice(["punctual"] * 4 + ["lockstep", "stalls", "races", "lingers"])
+    habit = dice.choice(["punctual"] * 4 + ["lockstep", "stalls", "races", "lingers", "chats"])
     prompt, spans, frames = dice.randint(1, 140), dice.choice([0, 0, 70]), dice.randint(1, 400)
     donor = dice.choice(others) if others else None
     shared = donor.place.pages[: min(donor.columns, prompt - 1) // PAGE_POSITIONS] if donor else []
-    place = pool.admit(prompt + spans + frames, shared, None if habit == "lockstep" else frames)
+    place = pool.admit(prompt + spans + frames, shared, None if habit == "lockstep" else frames, 200)
+    spans += 200 * (habit == "chats")
     starts_s = now_s + dice.choice([0, 0, dice.uniform(0, 10)])
     extra_s = dice.uniform(0, 30 if habit in ("lingers", "lockstep") else OVERTIME_FRAMES * MODEL_FRAME_S)
     return Guest(habit, place, prompt, spans, frames, starts_s, starts_s + frames * MODEL_FRAME_S + extra_s)
@@ -135,8 +136,19 @@ def test_calls_that_keep_their_word_never_run_out_whatever_the_others_do() -> No
         for guest in guests:
             pool.release(guest.place)
         assert sorted(pool.admit(pool.pages * PAGE_POSITIONS).pages) == list(range(1, pool.pages + 1))
-    assert ended == {"races", "lingers"}
+    assert ended == {"races", "lingers", "chats"}
     assert overbooked > 1000, "the pool should be counting on calls to end"
+
+
+def test_calls_share_their_spare_positions_and_only_one_that_uses_them_can_lose_its_place() -> None:
+    pool = Pool(20, 50, lambda: 0.0)
+    assert (pool.room_for(640), pool.room_for(320, spare=320)) == (5, 9)
+    places = [pool.admit(320, spare=320) for _ in range(9)]
+    with pytest.raises(BusyError):
+        pool.admit(320, spare=320)
+    assert pool.grow(places[0], 640) == []
+    assert pool.grow(places[1], 384) == [places[0]]
+    assert pool.grow(places[1], 641) == [places[1]]
 
 
 def test_a_call_is_promised_the_pages_of_one_that_will_have_ended() -> None:

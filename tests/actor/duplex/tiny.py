@@ -15,9 +15,10 @@ from typing import Any
 
 import sentencepiece
 import torch
+from moshi.models.loaders import get_mimi
 from safetensors.torch import save_file
 
-from steerableplex.actor.duplex.columns import PAD, SILENCE, WORD_FOLLOWS, Column
+from steerableplex.actor.duplex.columns import CODEBOOKS, PAD, SILENCE, WORD_FOLLOWS, Column
 from steerableplex.actor.duplex.manifest import MANIFEST_FILE
 from steerableplex.actor.duplex.shape import ARCHITECTURE_FILE
 from steerableplex.actor.duplex.text import TOKENIZER_FILE, Tokenizer
@@ -108,3 +109,14 @@ def spliced_instructions(columns: Sequence[Column], folder: Path) -> list[str]:
     ids = [column[0] for column in columns if column[1:] == SILENCE + SILENCE]
     openings = [index for index, token in enumerate(ids) if token == OPENING]
     return [tokenizer.decode(ids[start + 1 : ids.index(CLOSING, start)]) for start in openings]
+
+
+def random_mimi():
+    """A new one's codebooks are all zeros, and would give every sound the same code."""
+    with torch.random.fork_rng([]):
+        torch.manual_seed(0)
+        mimi = get_mimi(None, num_codebooks=CODEBOOKS).requires_grad_(False)
+        for name, entries in mimi.named_buffers():
+            if name.endswith("embedding_sum"):
+                entries.copy_(torch.nn.functional.normalize(torch.randn_like(entries), dim=1) * 300)
+    return mimi

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 
@@ -13,6 +14,7 @@ from steerableplex.actor.duplex.scheduler import PAGE_POSITIONS, pages_for
 from steerableplex.actor.duplex.shape import Shape
 
 _REPEATS = 20
+_BLOCKS = (2048, 8192, 16384)
 _GB = 10**9
 
 
@@ -36,11 +38,15 @@ def _seconds(job: Callable[[], object], backend: Backend) -> float:
 
 
 def memory_gb_per_s(backend: Backend) -> float:
-    """The faster of copying and summing a tensor that is too large for the processor's caches."""
-    source = torch.ones(2**28 if backend.device.type == "cuda" else 2**24, device=backend.device)
-    target = torch.empty_like(source)
-    each_s = min(_seconds(lambda: target.copy_(source), backend) / 2, _seconds(source.sum, backend))
-    return round(source.nbytes / each_s / _GB, 1)
+    """The fastest pure read of a tensor that is too large for the processor's caches."""
+    on_gpu = backend.device.type == "cuda"
+    source = torch.ones(2**30 if on_gpu else 2**24, device=backend.device)
+    reads: list[Callable[[], object]] = [source.sum]
+    if on_gpu:
+        from steerableplex.bench.engine.read_kernel import read
+
+        reads += [partial(read, source, block) for block in _BLOCKS]
+    return round(source.nbytes / min(_seconds(job, backend) for job in reads) / _GB, 1)
 
 
 def attention_speed(shape: Shape, backend: Backend, calls: int, positions: int) -> Attention:

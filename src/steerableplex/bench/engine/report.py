@@ -4,6 +4,7 @@ import os
 import platform
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import torch
@@ -24,10 +25,13 @@ class Report:
     seconds: float
     hardware: str
     found: Findings
-    table: list[Row]
     targets_apply: bool
     """The size and the length are those that the targets are for."""
     torch_version: str = torch.__version__
+
+    @property
+    def table(self) -> list[Row]:
+        return rows(self.found)
 
 
 def measure(
@@ -36,8 +40,9 @@ def measure(
     seconds: float | None,
     device: str | None,
     baseline: bool,
-    progress: Callable[[object], None],
+    progress: Callable[[Report, object], None],
 ) -> Report:
+    """`progress` gets the report so far, with each new measurement."""
     if max_calls is not None and not 1 <= max_calls <= _MOST_CALLS:
         raise InputError(f"--max-calls is {max_calls}. Give a number from 1 to {_MOST_CALLS}.")
     if seconds is not None and not 0 < seconds < float("inf"):
@@ -49,8 +54,10 @@ def measure(
     processor = f"{platform.machine()} CPU, {torch.get_num_threads()} of {os.cpu_count()} threads"
     hardware = torch.cuda.get_device_name(backend.device) if on_gpu else processor
     protect_audio()
+    report = Report(seconds, hardware, Findings(), size == "full" and seconds == TARGET_SECONDS)
+    most = max_calls or (_MOST_CALLS if on_gpu else 2)
     try:
-        found = Survey(workload, backend, max_calls or (_MOST_CALLS if on_gpu else 2), progress).run(baseline)
+        Survey(workload, backend, most, report.found, partial(progress, report)).run(baseline)
     except torch.OutOfMemoryError as error:
         raise ModelError(f"{hardware} ran out of memory. Free it, or lower --max-calls.") from error
-    return Report(seconds, hardware, found, rows(found), size == "full" and seconds == TARGET_SECONDS)
+    return report

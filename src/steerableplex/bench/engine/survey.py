@@ -1,10 +1,10 @@
-"""Every measurement of `bench engine`, in an order that needs only one cache in memory at a time."""
+"""Every measurement of `bench engine`, with the main ones first, and one cache in memory at a time."""
 
 import gc
 import time
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 
 import torch
 from moshi.models.loaders import get_mimi
@@ -39,88 +39,94 @@ class Held:
     cache_gib: float
 
 
-@dataclass(frozen=True)
+@dataclass
 class Moshi:
-    one_call: Timing
-    as_shipped: int
-    window_cut: int
+    one_call: Timing | None = None
+    as_shipped: int | None = None
+    window_cut: int | None = None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Findings:
-    full_cache: Held
-    narrow_cache: Held
-    staggered: Held
-    one_call: Timing
-    instruction_ms: float
-    arrival: Arrival
-    memory_gb_per_s: float
-    attention: list[Attention]
+    """Each is None until it has been measured."""
+
+    full_cache: Held | None = None
+    narrow_cache: Held | None = None
+    staggered: Held | None = None
+    one_call: Timing | None = None
+    instruction_ms: float | None = None
+    arrival: Arrival | None = None
+    memory_gb_per_s: float | None = None
+    attention: list[Attention] = field(default_factory=list)
     """In the full cache, and then in 8 bits."""
-    cache_error: CacheError
-    moshi: Moshi | None
-    timings: list[Timing]
+    cache_error: CacheError | None = None
+    moshi: Moshi = field(default_factory=Moshi)
+    timings: list[Timing] = field(default_factory=list)
 
 
 class Survey:
     def __init__(
-        self, workload: Workload, backend: Backend, max_calls: int, progress: Callable[[object], None]
+        self,
+        workload: Workload,
+        backend: Backend,
+        max_calls: int,
+        found: Findings,
+        progress: Callable[[object], None],
     ) -> None:
-        """`progress` gets each measurement as it is made."""
+        """It fills `found` in, and then gives `progress` each measurement."""
         self._workload, self._backend, self._max_calls = workload, backend, max_calls
-        self._progress, self._timings, self._began_s = progress, list[Timing](), time.monotonic()
+        self._found, self._progress, self._began_s = found, progress, time.monotonic()
         self._weights = random_weights(workload.shape, backend.device, backend.dtype)
         self._mimi = get_mimi(None, num_codebooks=CODEBOOKS).requires_grad_(False)
 
-    def run(self, baseline: bool) -> Findings:
-        workload, backend = self._workload, self._backend
+    def run(self, baseline: bool) -> None:
+        workload, backend, found = self._workload, self._backend, self._found
         with backend.current():
-            full, one_call, instruction_ms = self._full_cache()
-            narrow, arrival = self._narrow_cache()
-            staggered = self._staggered()
+            narrow = self._narrow_cache()
+            self._attention({16: self._full_cache(), 8: narrow})
+            if baseline:
+                with self._moshi() as loop:
+                    found.moshi.one_call = self._note(loop.measure(workload.shape.context, 1))
+                    self._progress("The main figures are complete.")
+            found.staggered = self._staggered()
+            self._progress(found.staggered)
             self._free_bytes()
-            bandwidth = memory_gb_per_s(backend)
-            widths: list[tuple[CacheBits, Held]] = [(16, full), (8, narrow)]
-            attention = [
-                attention_speed(
-                    workload.shape, replace(backend, cache_bits=bits), held.memory_allows, workload.positions
-                )
-                for bits, held in widths
-            ]
-            error = cache_error(self._weights, backend, workload.call(0, workload.frames).columns)
-            self._progress((f"memory at {bandwidth} GB/s", *attention, error))
-            moshi = self._moshi() if baseline else None
-        return Findings(
-            full,
-            narrow,
-            staggered,
-            one_call,
-            instruction_ms,
-            arrival,
-            bandwidth,
-            attention,
-            error,
-            moshi,
-            self._timings,
-        )
+            found.cache_error = cache_error(self._weights, backend, workload.call(0, workload.frames).columns)
+            self._progress(found.cache_error)
+            if baseline:
+                with self._moshi() as loop:
+                    found.moshi.as_shipped = self._moshi_holds(loop, workload.shape.context)
+                    found.moshi.window_cut = self._moshi_holds(loop, workload.positions)
 
-    def _full_cache(self) -> tuple[Held, Timing, float]:
-        load_test = self._load_test(16, self._workload.positions)
-        most = load_test.pool.room_for(self._workload.positions)
-        held = self._held(load_test, 16, load_test.together, most, TARGET_CALLS, FULL_CACHE_P99_MS)
-        one_call, instruction_ms = (
-            self._note(load_test.together(1)),
-            load_test.instruction_ms(held.calls or 1),
-        )
-        self._progress(f"A long instruction adds {instruction_ms} ms.")
-        return held, one_call, instruction_ms
-
-    def _narrow_cache(self) -> tuple[Held, Arrival]:
-        load_test = self._load_test(8, self._workload.positions)
+    def _narrow_cache(self) -> Held:
+        load_test, found = self._load_test(8, self._workload.positions), self._found
         most = load_test.pool.room_for(self._workload.positions)
         held = self._held(load_test, 8, load_test.together, most, TARGET_8_BIT_CALLS, REAL_TIME_MS)
-        self._progress(arrival := load_test.arrival((held.calls or most) - 1))
-        return held, arrival
+        found.narrow_cache = held
+        self._progress(held)
+        found.arrival = load_test.arrival((held.calls or most) - 1)
+        self._progress(found.arrival)
+        return held
+
+    def _full_cache(self) -> Held:
+        load_test, found = self._load_test(16, self._workload.positions), self._found
+        most = load_test.pool.room_for(self._workload.positions)
+        held = self._held(load_test, 16, load_test.together, most, TARGET_CALLS, FULL_CACHE_P99_MS)
+        found.full_cache = held
+        found.one_call = self._note(load_test.together(1))
+        found.instruction_ms = load_test.instruction_ms(held.calls or 1)
+        self._progress(f"A long instruction adds {found.instruction_ms} ms.")
+        return held
+
+    def _attention(self, caches: dict[CacheBits, Held]) -> None:
+        shape, positions, found = self._workload.shape, self._workload.positions, self._found
+        self._free_bytes()
+        found.memory_gb_per_s = memory_gb_per_s(self._backend)
+        found.attention = [
+            attention_speed(shape, replace(self._backend, cache_bits=bits), held.memory_allows, positions)
+            for bits, held in caches.items()
+        ]
+        self._progress((f"memory at {found.memory_gb_per_s} GB/s", *found.attention))
 
     def _staggered(self) -> Held:
         positions, frames = self._workload.positions, self._workload.frames
@@ -128,24 +134,20 @@ class Survey:
         most = most_staggered(load_test.pool.slots, load_test.pool.pages, positions, frames)
         return self._held(load_test, 8, load_test.staggered, most, TARGET_STAGGERED_CALLS, REAL_TIME_MS)
 
-    def _moshi(self) -> Moshi | None:
-        loop = Baseline(self._workload, self._weights, self._mimi, self._backend)
-        context = self._workload.shape.context
+    @contextmanager
+    def _moshi(self) -> Iterator[Baseline]:
+        try:
+            yield Baseline(self._workload, self._weights, self._mimi, self._backend)
+        except (RuntimeError, TimeoutError) as error:
+            self._progress(f"moshi's loop failed, so its rows are left empty: {error}")
 
-        def measure(window: int, calls: int) -> Timing:
+    def _moshi_holds(self, loop: Baseline, window: int) -> int:
+        def measure(calls: int) -> Timing:
             if time.monotonic() - self._began_s > _LAST_START_S:
                 raise TimeoutError("the benchmark's time is up.")
             return self._note(loop.measure(window, calls))
 
-        def held(window: int) -> int:
-            most = self._most(loop.call_bytes(window))
-            return most_held(lambda calls: measure(window, calls), most, 0, REAL_TIME_MS, _MOSHI_TRIES)
-
-        try:
-            return Moshi(measure(context, 1), held(context), held(self._workload.positions))
-        except (RuntimeError, TimeoutError) as error:
-            self._progress(f"moshi's loop failed, so its rows are left empty: {error}")
-            return None
+        return most_held(measure, self._most(loop.call_bytes(window)), 0, REAL_TIME_MS, _MOSHI_TRIES)
 
     def _load_test(self, bits: CacheBits, mean_positions: int) -> LoadTest:
         """Mimi keeps state for each slot, so there are hardly more slots than the cache can serve."""
@@ -191,6 +193,6 @@ class Survey:
         return self._backend.free_bytes()
 
     def _note(self, timing: Timing) -> Timing:
+        self._found.timings.append(timing)
         self._progress(timing)
-        self._timings.append(timing)
         return timing

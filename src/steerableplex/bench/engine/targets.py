@@ -74,13 +74,13 @@ def _ratio(ours: float | None, theirs: float | None) -> float | None:
 
 def rows(found: Findings) -> list[Row]:
     limits, moshi, arrival = computed_limits(), found.moshi, found.arrival
-    shipped, moshi_ms = (moshi.as_shipped, moshi.one_call.median_ms) if moshi else (None, None)
-    full, narrow = (_ratio(each.gb_per_s, found.memory_gb_per_s) for each in found.attention)
-    calls, narrow_calls, one_call_ms = (
-        found.full_cache.calls,
-        found.narrow_cache.calls,
-        found.one_call.median_ms,
+    shipped, error = moshi.as_shipped, found.cache_error
+    full, narrow = [_ratio(each.gb_per_s, found.memory_gb_per_s) for each in found.attention] or [None, None]
+    calls, narrow_calls, staggered_calls = (
+        held.calls if held else None for held in (found.full_cache, found.narrow_cache, found.staggered)
     )
+    one_call_ms, moshi_ms = (each.median_ms if each else None for each in (found.one_call, moshi.one_call))
+    first_audio_ms, late_frames = (arrival.first_audio_ms, arrival.late_frames) if arrival else (None, None)
     return [
         Row(
             f"calls held, full cache, p99 <= {FULL_CACHE_P99_MS} ms", calls, TARGET_CALLS, limit=limits.calls
@@ -99,22 +99,20 @@ def rows(found: Findings) -> list[Row]:
         ),
         Row(
             "calls held, 8-bit cache, staggered",
-            found.staggered.calls,
+            staggered_calls,
             TARGET_STAGGERED_CALLS,
             limit=limits.staggered_calls,
         ),
         Row("one call's frame, ms", one_call_ms, at_most=15, limit=limits.one_call_ms),
         Row("one call's frame, over moshi's", _ratio(one_call_ms, moshi_ms), at_most=0.5),
         Row("added by a 64-token instruction, ms", found.instruction_ms, at_most=3, limit=0),
-        Row(
-            "connection to first audio, ms", arrival.first_audio_ms, at_most=300, limit=limits.first_audio_ms
-        ),
-        Row("late frames of other calls meanwhile", arrival.late_frames, at_most=0, limit=0),
+        Row("connection to first audio, ms", first_audio_ms, at_most=300, limit=limits.first_audio_ms),
+        Row("late frames of other calls meanwhile", late_frames, at_most=0, limit=0),
         Row("attention over memory bandwidth, full cache", full, at_least=0.8, limit=1),
-        Row("attention over memory bandwidth, 8-bit cache", narrow, at_least=0.8, limit=1),
+        Row("attention over memory bandwidth, 8-bit cache", narrow, at_least=0.85, limit=1),
         Row("calls held, moshi as shipped", shipped, limit=limits.moshi_calls),
-        Row("calls held, moshi with its window cut", moshi.window_cut if moshi else None, limit=limits.calls),
+        Row("calls held, moshi with its window cut", moshi.window_cut, limit=limits.calls),
         Row("one call's frame, moshi, ms", moshi_ms),
-        Row("8-bit cache's KL, text logits, nats", found.cache_error.text_kl),
-        Row("8-bit cache's KL, audio logits, nats", found.cache_error.audio_kl),
+        Row("8-bit cache's KL, text logits, nats", error.text_kl if error else None),
+        Row("8-bit cache's KL, audio logits, nats", error.audio_kl if error else None),
     ]

@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
@@ -12,8 +13,10 @@ from rich.table import Table
 
 from steerableplex.cli.bench.flags import Device, Json, ModelSize
 from steerableplex.core.errors import InputError
+from steerableplex.evaluation.reports.output_file import replace, require_writable
 
 if TYPE_CHECKING:
+    from steerableplex.bench.engine.report import Report
     from steerableplex.bench.engine.targets import Row
     from steerableplex.bench.engine.timing import Timing
 
@@ -28,6 +31,7 @@ def engine(
     device: Device = None,
     baseline: Annotated[bool, Parameter(negative="--no-baseline")] = True,
     as_json: Json = False,
+    out: Path | None = None,
 ) -> None:
     """Measure how many calls the duplex engine holds and how fast, on random weights, beside moshi's loop.
 
@@ -39,41 +43,63 @@ def engine(
         The length of each call. By default 120 on a GPU, and 1 on a CPU.
     baseline
         Also time moshi's own loop.
+    out
+        Keep the figures so far in this JSON file, so that a run that is killed loses none.
     """
     began_s = time.perf_counter()
+    if out:
+        require_writable("--out", out)
     try:
         from steerableplex.bench.engine.report import measure
-        from steerableplex.bench.engine.targets import TARGET_SECONDS
     except ModuleNotFoundError as error:
         raise InputError(f"The duplex engine needs {error.name}. Install steerableplex[duplex].") from error
+    so_far: Report | None = None
 
-    def progress(finding: object) -> None:
+    def keep(report: "Report") -> str:
+        figures = json.dumps(_figures(report, size, time.perf_counter() - began_s), indent=2)
+        if out:
+            replace(out, [f"{figures}\n".encode()])
+        return figures
+
+    def progress(report: "Report", finding: object) -> None:
+        nonlocal so_far
+        keep(so_far := report)
         print(f"{time.perf_counter() - began_s:4.0f} s  {finding}", file=sys.stderr)
 
-    report = measure(size, max_calls, seconds, device, baseline, progress)
-    found, table, judged = report.found, report.table, report.targets_apply
-    if as_json:
-        setup = {
-            "size": size,
-            "seconds": report.seconds,
-            "hardware": report.hardware,
-            "torch": report.torch_version,
-        }
-        figures = {
-            "took_s": round(time.perf_counter() - began_s),
-            "table": [asdict(row) | {"met": row.met if judged else None} for row in table],
-        }
-        print(json.dumps(setup | figures | asdict(found), indent=2))
-        return
+    try:
+        measure(size, max_calls, seconds, device, baseline, progress)
+    finally:
+        if so_far:
+            figures = keep(so_far)
+            if as_json:
+                print(figures)
+            else:
+                _show(so_far, size)
+
+
+def _figures(report: "Report", size: str, took_s: float) -> dict[str, object]:
+    return {
+        "size": size,
+        "seconds": report.seconds,
+        "hardware": report.hardware,
+        "torch": report.torch_version,
+        "took_s": round(took_s),
+        "table": [asdict(row) | {"met": row.met if report.targets_apply else None} for row in report.table],
+        **asdict(report.found),
+    }
+
+
+def _show(report: "Report", size: str) -> None:
+    from steerableplex.bench.engine.targets import TARGET_SECONDS
+
     console = Console(highlight=False)
     console.print(
         f"{size.capitalize()} size, random weights, calls of {report.seconds:g} s, on {report.hardware}"
     )
     console.print(f"Targets and limits are for the full size and {TARGET_SECONDS} s, on an H100.")
-    console.print(
-        _targets(table, judged), "Frames and their stages, in ms", _profile(found.timings), sep="\n"
-    )
-    for each in found.attention:
+    console.print(_targets(report.table, report.targets_apply))
+    console.print("Frames and their stages, in ms", _profile(report.found.timings), sep="\n")
+    for each in report.found.attention:
         console.print(
             f"Attention takes {each.frame_ms:g} ms of temporal for {each.calls} calls in {each.cache}."
         )

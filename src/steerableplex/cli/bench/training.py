@@ -58,14 +58,14 @@ def gdpo(
     device: Device = None,
     as_json: Json = False,
 ) -> None:
-    """Time one GDPO step on random weights: a group of 8 after 30 s of context, without STT or judge.
+    """Time one GDPO step on random weights: a group of 8 after 30 s of context, without VAD, STT or judge.
 
     Parameters
     ----------
     window_seconds
         The length of each rollout.
     """
-    with training_processes(device) as processes:
+    with training_processes(device, needs=()) as processes:
         from steerableplex.bench.gdpo import measure
 
         publish(measure(size, processes, window_seconds), as_json)

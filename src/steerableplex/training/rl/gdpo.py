@@ -2,12 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
 
 import numpy as np
-import torch
 
 from steerableplex.actor.duplex.checkpoint import read_checkpoint
 from steerableplex.actor.duplex.clips import Clips
@@ -18,52 +16,20 @@ from steerableplex.services.llm.chat import EndpointChat
 from steerableplex.services.stt.providers import load_stt
 from steerableplex.training.data.activity import SpeechDetector
 from steerableplex.training.data.corpus import Mixture
-from steerableplex.training.data.dialogue import frame_at
-from steerableplex.training.data.examples import MOST_SPAN_POSITIONS, Example, ExampleBuilder
+from steerableplex.training.data.examples import ExampleBuilder
 from steerableplex.training.engine.loop import Loop, first_run_info
 from steerableplex.training.engine.metrics import Figures, means
 from steerableplex.training.engine.processes import Processes
 from steerableplex.training.engine.train_state import TrainState, steps_done
 from steerableplex.training.engine.trainable import Adapter
-from steerableplex.training.recipe import Gdpo, GdpoStage, Recipe
-from steerableplex.training.rl.advantages import advantages
+from steerableplex.training.recipe import Recipe
 from steerableplex.training.rl.judging import RewardJudge
-from steerableplex.training.rl.packing import pack
-from steerableplex.training.rl.policy import adapted_beta, group_loss, log_probabilities
+from steerableplex.training.rl.policy import adapted_beta
 from steerableplex.training.rl.rewards import RewardScorer
-from steerableplex.training.rl.rollouts import Rollout, RolloutSampler
-
-GROUPS_AT_ONCE = 4
-"""At full size, the cache of each takes 3.5 GiB."""
+from steerableplex.training.rl.update import Group, learn, new_sampler
 
 _EVALUATION_ROLLOUTS = 2
 _MOST_JUDGE_FAILURES = 0.5
-
-
-@dataclass(frozen=True)
-class Group:
-    example: Example
-    rollouts: Sequence[Rollout]
-    scores: Sequence[Figures]
-
-
-def new_sampler(settings: Gdpo, trainable: Adapter, processes: Processes) -> RolloutSampler:
-    groups = min(GROUPS_AT_ONCE, -(-settings.groups // processes.size))
-    window = frame_at(settings.window_seconds) + MOST_SPAN_POSITIONS
-    return RolloutSampler(trainable.weights(), processes.backend, settings.group, groups, window)
-
-
-def learn(settings: Gdpo, stage: GdpoStage, trainable: Adapter, group: Group, beta: float) -> float:
-    """Add one group's share of the gradient, and give its KL."""
-    weights, example = trainable.weights(), group.example
-    packed = pack(example.prefix, group.rollouts, example.spans, weights.tensors["out_norm.alpha"].device)
-    with torch.no_grad():
-        reference = log_probabilities(trainable.start, packed, settings.sampling)
-    policy = log_probabilities(weights, packed, settings.sampling)
-    ranked = advantages(group.scores, stage.rewards.model_dump())
-    loss, kl = group_loss(policy, reference, packed, ranked, beta, stage.policy_loss == "text")
-    (loss / settings.groups).backward()
-    return kl
 
 
 class _GdpoTrainer:

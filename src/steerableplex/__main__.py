@@ -1,0 +1,5 @@
+"""`python -m steerableplex`."""
+
+from steerableplex.cli.main import main
+
+main()
