@@ -29,6 +29,7 @@ def dial_request(
     allowed: Collection[str] | None = None,
 ) -> CallRequest:
     """`allowed` are the hosts that the protocol may reach. None allows any."""
+    agent = agent.for_scenario(scenario)
     call = CallDetails(new_call_id(scenario.name, replica), scenario, seed)
     codec = _codec(agent, call)
     return CallRequest(

@@ -67,6 +67,8 @@ class LiveKit(InRoom):
     example = "wss://PROJECT.livekit.cloud"
     takes = ("parameters",)
     client_parameters = ("agent_name", "metadata")
+    sends_scenario_parameters = True
+    own_parameters = ("agent_name",)
     connect_s = AGENT_TIMEOUT_S + 40
 
     @classmethod
@@ -85,7 +87,9 @@ class LiveKit(InRoom):
         for name in agent.parameters:
             if name not in _PARAMETERS:
                 raise InputError(f'it has no parameter "{name[:100]}". {suggest(name, _PARAMETERS)}')
-        if "metadata" in agent.parameters and not agent.parameters.get("agent_name"):
+        if agent.scenario_parameters and "metadata" in agent.parameters:
+            raise InputError("they go as the dispatch's metadata, and the agent is given that already.")
+        if _metadata(agent) and not agent.parameters.get("agent_name"):
             agent_name = parameter(agent.surface, "agent_name", "NAME")
             raise InputError(f"metadata goes with a dispatch, which needs {agent_name}.")
 
@@ -97,7 +101,7 @@ class LiveKit(InRoom):
             # We join first, or the start of a greeting could be lost.
             await socket.join(self.agent.url, room.token_for("steerableplex-caller"))
             if name:
-                await socket.run(room.dispatch(name, self.agent.parameters.get("metadata", "")))
+                await socket.run(room.dispatch(name, _metadata(self.agent)))
             try:
                 async with asyncio.timeout(AGENT_TIMEOUT_S):
                     await socket.wait_for_audio()
@@ -114,6 +118,13 @@ class LiveKit(InRoom):
         from steerableplex.server.transports.livekit_api import temporary_room
 
         return temporary_room(self.agent.url, *_key_and_secret(self.agent), self.call.id)
+
+
+def _metadata(agent: Agent) -> str:
+    """A scenario's parameters go as a JSON object, unless its only one is the metadata itself."""
+    given = dict(agent.scenario_parameters)
+    of_scenario = json.dumps(given) if given.keys() - {"metadata"} else given.get("metadata", "")
+    return agent.parameters.get("metadata", str(of_scenario))
 
 
 def _key_and_secret(agent: Agent) -> tuple[str, str]:

@@ -19,7 +19,7 @@ class _Native(Codec):
         self._started = not self.awaits
 
     def open(self) -> list[Message]:
-        return [self._opening.model_dump_json()]
+        return [self._opening.model_dump_json(exclude_none=True)]
 
     def audio(self, pcm: bytes) -> list[Message]:
         return [pcm]
@@ -58,6 +58,7 @@ class Native(_Native):
     """We dial an agent."""
 
     takes = ("sample_rate", "lockstep")
+    sends_scenario_parameters = True
     shows_tool_calls = True
     rate = SAMPLE_RATE
 
@@ -70,6 +71,7 @@ class Native(_Native):
             sample_rate=self.rate,
             lockstep=self.lockstep,
             seed=call.seed,
+            parameters=dict(agent.scenario_parameters) or None,
         )
         self._begin(opening)
 

@@ -44,3 +44,4 @@ class Opening(Value):
     sample_rate: int
     lockstep: bool
     seed: int
+    parameters: dict[str, str] | None = None

@@ -16,7 +16,7 @@ from steerableplex.server.transports.sip.incoming import Incoming
 from steerableplex.server.transports.sip.media import Media
 from steerableplex.server.transports.sip.outgoing import Outgoing
 from steerableplex.server.transports.sip.sdp import RATE
-from steerableplex.server.transports.sip.settings import SipSettings
+from steerableplex.server.transports.sip.settings import PARAMETERS, SipSettings
 
 if TYPE_CHECKING:
     from steerableplex.server.transports.dialler import Dialler
@@ -27,6 +27,8 @@ class Sip(Codec):
     example = "sip:agent@localhost:5060"
     takes = ("parameters",)
     client_parameters = ("from",)
+    sends_scenario_parameters = True
+    own_parameters = PARAMETERS
     is_billed = True
     rate = RATE
     carries_keys = True

@@ -38,6 +38,8 @@ class Twilio(Codec):
     example = "http://localhost:5050/incoming-call"
     takes = ("parameters", "twilio_auth_token")
     client_parameters = None
+    sends_scenario_parameters = True
+    own_parameters = ("call_id", "AccountSid", "CallSid")
     rate = 8000
     carries_keys = True
 
@@ -46,13 +48,14 @@ class Twilio(Codec):
         sid = hashlib.sha256(call.id.encode()).hexdigest()[:32]
         self._stream_sid = f"MZ{sid}"
         self._sids = {"accountSid": f"AC{'0' * 32}", "callSid": f"CA{sid}"}
-        self._parameters = {"call_id": call.id, **agent.parameters}
+        self._given = {**agent.scenario_parameters, **agent.parameters}
+        self._parameters = {"call_id": call.id, **self._given}
         self._sequence = self._chunks = self._foreign_bytes = 0
         self._speaks_twilio, self._other_protocol = False, ""
         self._notes: list[Note] = []
 
     async def connect(self, dialler: Dialler) -> Socket:
-        url, given = self.agent.url, self.agent.parameters
+        url, given = self.agent.url, self._given
         if urlsplit(url).scheme in ("ws", "wss"):
             return await dialler.websocket(
                 url, dialler.headers_for(url) | signed_headers(self.agent, url, {})
@@ -62,7 +65,9 @@ class Twilio(Codec):
         webhook = Webhook(self.agent, dialler, form)
         socket, from_twiml = await webhook.connect()
         custom = {name: value for name, value in given.items() if name not in usual}
-        self._parameters = {"call_id": self.call.id, **from_twiml, **custom}
+        # The TwiML's may be the stream's credentials, which a scenario does not replace.
+        kept = {name: value for name, value in from_twiml.items() if name not in self.agent.parameters}
+        self._parameters = {"call_id": self.call.id, **from_twiml, **custom, **kept}
         self._sids = {"accountSid": form["AccountSid"], "callSid": form["CallSid"]}
         self._notes, self._speaks_twilio = webhook.notes, True
         return socket
@@ -78,7 +83,7 @@ class Twilio(Codec):
         }
         for name, twin, number in (("From", "Caller", _CALLER), ("To", "Called", _CALLED)):
             for side in (name, twin):
-                fields[side] = self.agent.parameters.get(name, number)
+                fields[side] = self._given.get(name, number)
                 fields |= {f"{side}{place}": "" for place in ("City", "State", "Zip")}
                 fields[f"{side}Country"] = "US" if fields[side] == number else ""
         return fields

@@ -23,6 +23,8 @@ class SmallWebRtc(Codec):
     example = "http://localhost:7860"
     takes = ("parameters", "session")
     client_parameters = ("ice_server", "ice_username", "ice_password")
+    sends_scenario_parameters = True
+    own_parameters = _PARAMETERS
     shows_tool_calls = True
     rate = RATE
     delay_ms = ENCODER_MS + JITTER_BUFFER_MS + MARGIN_MS

@@ -67,7 +67,7 @@ async def dial(agent: Agent, dialler: Dialler) -> Socket:
     if (path := url.path.rstrip("/")) in _RUNNER_PAGES:
         url = url._replace(path="/api/offer")
     elif path.endswith("/start"):
-        request = {"transport": "webrtc", "body": dict(agent.session)}
+        request = {"transport": "webrtc", "body": _for_bot(agent)}
         session = await _post(dialler, url._replace(path=path).geturl(), request, _Session)
         ice_servers = ice_servers or session.ice_servers
         base = path.removesuffix("/start")
@@ -77,8 +77,12 @@ async def dial(agent: Agent, dialler: Dialler) -> Socket:
     return await webrtc.call(ice_servers, partial(_exchange, agent, dialler, url.geturl()))
 
 
+def _for_bot(agent: Agent) -> dict[str, Any]:
+    return {**agent.scenario_parameters, **agent.session}
+
+
 async def _exchange(agent: Agent, dialler: Dialler, url: str, offer: str) -> str:
-    data = {"request_data": dict(agent.session)} if agent.session else {}
+    data = {"request_data": _for_bot(agent)} if _for_bot(agent) else {}
     answer = await _post(dialler, url, {"type": "offer", "sdp": offer, **data}, _Answer)
     return webrtc.allowed_answer(answer.sdp, dialler)
 

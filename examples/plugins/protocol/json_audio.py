@@ -9,11 +9,14 @@ from steerableplex import Codec, signals
 class JsonAudio(Codec):
     rate = 16_000
     takes = ("sample_rate", "parameters")
+    sends_scenario_parameters = True
     shows_tool_calls = True
 
     def open(self):
         start = {"type": "start", "call_id": self.call.id, "sample_rate": self.rate}
-        return [json.dumps({**start, "parameters": dict(self.agent.parameters)})]
+        return [
+            json.dumps({**start, "parameters": {**self.agent.scenario_parameters, **self.agent.parameters}})
+        ]
 
     def audio(self, pcm):
         return [json.dumps({"type": "audio", "audio": b64encode(pcm).decode()})]

@@ -25,7 +25,7 @@ class Deepgram(Platform):
     api = "https://agent.deepgram.com"
     key_variables = ("DEEPGRAM_API_KEY",)
     id_name = "configuration's id"
-    has_variables = False
+    sends_scenario_parameters = False
     rate = SAMPLE_RATE
 
     @classmethod

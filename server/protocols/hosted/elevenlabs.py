@@ -61,7 +61,7 @@ class ElevenLabs(Platform):
             dialler, "GET", "/v1/convai/conversation/get-signed-url", params={"agent_id": self.id}
         )
         socket = PlatformSocket(await self.signed_websocket(dialler, self.given(signed, "signed_url")), self)
-        variables = section(self.agent.session, "dynamic_variables") | self.variables
+        variables = self.variables(section(self.agent.session, "dynamic_variables"))
         first = {"type": "conversation_initiation_client_data", "dynamic_variables": variables}
         await socket.handshake(json.dumps({**self.agent.session, **first}), self._take_formats)
         return socket

@@ -32,7 +32,7 @@ class Gemini(Platform):
     api = "https://generativelanguage.googleapis.com"
     key_variables = ("GOOGLE_API_KEY", "GEMINI_API_KEY")  # In the order of Google's SDK.
     id_name = "model's name"
-    has_variables = False
+    sends_scenario_parameters = False
     takes = (*Platform.takes, "instructions", "voice", "greets")
 
     _socket: PlatformSocket

@@ -31,6 +31,7 @@ class Platform(Codec):
     is_billed = True
     shows_tool_calls = True
     client_parameters = None
+    own_parameters = (BASE_URL,)
     takes: ClassVar[tuple[str, ...]] = ("parameters", "session")
 
     title: ClassVar[str]
@@ -38,14 +39,13 @@ class Platform(Codec):
     """The default base URL."""
     id_name: ClassVar[str] = "agent's id"
     """What follows the colon in an address."""
-    has_variables: ClassVar[bool] = True
+    sends_scenario_parameters: ClassVar[bool] = True
     """Whether parameters fill in the agent's prompt."""
 
     def __init__(self, agent: Agent, call: CallDetails) -> None:
         super().__init__(agent, call)
         self.id = id_of(agent)
         self.key = (agent.token or "").strip()
-        self.variables = {name: value for name, value in agent.parameters.items() if name != BASE_URL}
         self.secrets = agent.secrets
         """These grow with what the platform gives us for one call."""
         self._tool_call_ids: set[int] = set()
@@ -58,7 +58,7 @@ class Platform(Codec):
         base = agent.parameters.get(BASE_URL, cls.api)
         if not is_url(base, ("https", "http", "wss", "ws")) or "?" in base or "@" in base:
             raise InputError(f"the parameter {BASE_URL} needs an address such as {cls.api}.")
-        if not cls.has_variables and agent.parameters.keys() - {BASE_URL}:
+        if not cls.sends_scenario_parameters and agent.parameters.keys() - {BASE_URL}:
             raise InputError(f"its only parameter is {BASE_URL}.")
         if not (agent.token or "").strip():
             raise InputError(f"it needs an API key, in {cls._key_sources(agent)}.")
@@ -67,6 +67,10 @@ class Platform(Codec):
     def destination(cls, agent: Agent) -> str:
         scheme, _, rest = agent.parameters.get(BASE_URL, cls.api).partition(":")
         return f"{scheme.lower().replace('ws', 'http')}:{rest.rstrip('/')}"
+
+    def variables(self, of_session: Mapping[str, Any]) -> dict[str, Any]:
+        given = {name: value for name, value in self.agent.parameters.items() if name != BASE_URL}
+        return {**self.agent.scenario_parameters, **of_session, **given}
 
     @property
     def key_header(self) -> dict[str, str]:

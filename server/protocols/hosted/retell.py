@@ -56,7 +56,7 @@ class Retell(Platform):
         section(agent.session, _VARIABLES)
 
     async def start(self, dialler: Dialler) -> Socket:
-        variables = section(self.agent.session, _VARIABLES) | self.variables
+        variables = self.variables(section(self.agent.session, _VARIABLES))
         asked = {**self.agent.session, "agent_id": self.id, _VARIABLES: variables}
         created = await self.request(dialler, "POST", "/v3/create-web-call", json=asked)
         token = {"Authorization": f"Bearer {self.given(created, 'access_token')}"}

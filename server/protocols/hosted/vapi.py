@@ -41,7 +41,7 @@ class Vapi(Platform):
 
     async def start(self, dialler: Dialler) -> Socket:
         overrides = section(self.agent.session, "assistantOverrides")
-        overrides["variableValues"] = section(overrides, "variableValues") | self.variables
+        overrides["variableValues"] = self.variables(section(overrides, "variableValues"))
         overrides["clientMessages"] = _CLIENT_MESSAGES  # The assistant's own list may lack some.
         audio = {"format": "pcm_s16le", "container": "raw", "sampleRate": self.rate}
         call = {

@@ -31,7 +31,7 @@ _ADDRESS = re.compile(
 _CALLER = re.compile(r"(?:sips?:[\w.+-]+@)?[\w.+-]+", re.ASCII)
 _OUR_HEADERS = {"via", "from", "to", "call-id", "cseq", "contact", "content-type", "content-length"}
 _OF_ANSWERING = ("callers", "certificate")
-_PARAMETERS = ("from", "wait_seconds", "public_ip", "rtp_ports", "listen", *_OF_ANSWERING)
+PARAMETERS = ("from", "wait_seconds", "public_ip", "rtp_ports", "listen", *_OF_ANSWERING)
 _RING_S, _AWAIT_CALL_S, LONGEST_WAIT_S = 60, 300, 3600
 
 
@@ -68,8 +68,8 @@ class SipSettings:
             )
         given, transport = agent.parameters, _transport(parts)
         for name in given:
-            if name not in _PARAMETERS:
-                raise InputError(f'it has no parameter "{name[:40]}". {suggest(name, _PARAMETERS)}')
+            if name not in PARAMETERS:
+                raise InputError(f'it has no parameter "{name[:40]}". {suggest(name, PARAMETERS)}')
         _check_direction(given, transport)
         place, login = _place(parts, transport, "its address"), _login(parts, agent.token)
         target = agent.url[
@@ -80,7 +80,7 @@ class SipSettings:
             place=place,
             transport=transport,
             login=login,
-            headers=_headers(parts["headers"] or "", agent.headers),
+            headers=_with_parameters(_headers(parts["headers"] or "", agent.headers), agent),
             caller=_caller(given.get("from"), login, place[0]),
             wait_s=_wait_s(given),
             public_ip=_public_ip(given.get("public_ip")),
@@ -138,6 +138,24 @@ def _headers(in_address: str, given: Mapping[str, str]) -> dict[str, str]:
             advice = ' The parameter "from" sets the caller ID.' * (full == "from")
             raise InputError(f"the header {full.title()} is ours to write.{advice}")
     return headers
+
+
+def _with_parameters(headers: dict[str, str], agent: Agent) -> dict[str, str]:
+    """Each of a scenario's is an X- header, so it can neither route the call nor replace a header."""
+    if agent.scenario_parameters and "listen" in agent.parameters:
+        raise InputError('they go with our INVITE, and with "listen" it is the agent that calls.')
+    taken, added = {name.lower() for name in headers}, {}
+    for name, value in agent.scenario_parameters.items():
+        header = name if name.lower().startswith("x-") else f"X-{name}"
+        try:
+            require_sendable("parameters", {header: value})
+        except InputError:
+            raise InputError(
+                f'"{name}" goes as a header, so it needs a plain name and one line of ASCII.'
+            ) from None
+        if header.lower() not in taken and not header.lower().startswith("x-steerableplex-"):
+            added[header] = value
+    return added | headers
 
 
 def _caller(given: str | None, login: SipDigestAuth | None, host: str) -> str:

@@ -1,19 +1,22 @@
 """The agent under test, as a user describes it."""
 
+import copy
 import os
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 from urllib.parse import parse_qsl, urlsplit
 
 from steerableplex import plugins
-from steerableplex.core.advice import Surface
+from steerableplex.core.advice import Surface, named
 from steerableplex.core.audio.frames import HIGHEST_RATE, LOWEST_RATE
 from steerableplex.core.errors import InputError, SettingError
 from steerableplex.core.net.addresses import is_url, origin, public_address
 from steerableplex.core.net.headers import require_sendable
 from steerableplex.core.redaction import HIDDEN, Secrets
+from steerableplex.core.scenario.model import Scenario
+from steerableplex.core.scenario.variables import FromEnvironment
 from steerableplex.core.validation import suggest
 
 NATIVE = "native"
@@ -49,6 +52,10 @@ class ProtocolRules:
     """Variables that hold the token of an agent that is given none. A server never reads them."""
     client_parameters: ClassVar[tuple[str, ...] | None] = ()
     """The parameters that a server's clients may give, or None for any. Leave out our files and ports."""
+    sends_scenario_parameters: ClassVar[bool] = False
+    """It hands `agent.scenario_parameters` to the agent. Otherwise a scenario that has any is refused."""
+    own_parameters: ClassVar[tuple[str, ...]] = ()
+    """Names that set up the connection or identify the call, and so are not a scenario's to give."""
     shows_tool_calls: ClassVar[bool] = False
     """Only then can a scenario have `called` checks."""
     is_billed: ClassVar[bool] = False
@@ -61,7 +68,10 @@ class ProtocolRules:
 
     @classmethod
     def check(cls, agent: "Agent") -> None:
-        """Raise `InputError` if the agent cannot be called, such as without a token."""
+        """Raise `InputError` if the agent cannot be called, such as without a token.
+
+        It is asked again for each scenario that has parameters.
+        """
 
     @classmethod
     def destination(cls, agent: "Agent") -> str:
@@ -98,6 +108,14 @@ def _rules(protocol: str) -> type[ProtocolRules]:
     if not _is_protocol(rules):
         raise InputError(f'The protocol "{protocol}" must be a subclass of steerableplex.Codec.')
     return rules
+
+
+def _not_carried(scenario: Scenario, carrier: str) -> InputError:
+    able = ", ".join(protocols_where(lambda rules: rules.sends_scenario_parameters))
+    return InputError(
+        f'{scenario.name}: its "parameters" cannot reach the agent, as {carrier} has no place for them. '
+        f"Leave them out, or use one of these protocols: {able}."
+    )
 
 
 def _scheme(address: object) -> str | None:
@@ -162,6 +180,8 @@ class Agent:
     """What results call the agent. By default its scheme, host and port."""
     surface: Surface = field(default="python", repr=False, compare=False)
     """Where it was described, so that an error's advice names its settings as they are named there."""
+    scenario_parameters: Mapping[str, str] = field(default_factory=dict, init=False, repr=False)
+    """For a protocol, in a call: those of the scenario's `parameters` that the agent's own do not name."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "protocol", self.protocol or protocol_of(self.url))
@@ -205,6 +225,35 @@ class Agent:
         takers = protocols_where(lambda rules: setting in rules.takes)
         raise SettingError(setting, f"goes only with the protocol {' or '.join(takers)}.")
 
+    def for_scenario(self, scenario: Scenario) -> Self:
+        """With its `scenario_parameters`. Raises `InputError` if they cannot reach the agent."""
+        if not scenario.parameters:
+            return self
+        rules = _rules(self.protocol)
+        if not rules.sends_scenario_parameters:
+            raise _not_carried(scenario, f"the protocol {self.protocol}")
+        given = named(self.surface, "parameters")
+        varied = scenario.variant.values if scenario.variant else {}
+        for name in scenario.parameters:
+            if name in rules.own_parameters:
+                raise InputError(
+                    f'{scenario.name}: for {self.protocol}, the parameter "{name}" sets up the call itself, '
+                    "and a scenario cannot give it. Rename it, or give it with the agent."
+                )
+            if name in self.parameters and f"parameters.{name}" in varied:
+                raise InputError(f'{scenario.name}: its matrix varies "{name}", so take it out of {given}.')
+        agent = copy.copy(self)
+        added = {name: value for name, value in scenario.parameters.items() if name not in self.parameters}
+        object.__setattr__(agent, "scenario_parameters", added)
+        try:
+            rules.check(agent)
+        except Exception as error:
+            cause = plugins.explain(error, agent.secrets)
+            raise InputError(
+                f"{scenario.name}: {self.protocol} cannot send its parameters: {cause}"
+            ) from None
+        return agent
+
     @property
     def destination(self) -> str:
         """The URL that a call reaches first."""
@@ -223,6 +272,8 @@ class Agent:
     def secrets(self) -> Secrets:
         login = urlsplit(self.url).path.rpartition("@")[0]  # As in sip:user:password@host.
         values = [*self.parameters.values(), login, self.twilio_auth_token or ""]
+        for text in self.scenario_parameters.values():  # The others are stored with the scenario.
+            values += text.values.values() if isinstance(text, FromEnvironment) else ()
         return Secrets.of(self.url, headers=self.all_headers, values=values)
 
     @property
@@ -247,8 +298,8 @@ class Agent:
     def identity(self) -> str:
         """What makes this one agent and not another. It is only ever stored as a hash."""
         url = urlsplit(self.url)
-        named = [*parse_qsl(url.query), *self.headers.items(), *self.parameters.items()]
-        choices = sorted((name, value) for name, value in named if not CREDENTIAL_NAME.search(name))
+        given = [*parse_qsl(url.query), *self.headers.items(), *self.parameters.items()]
+        choices = sorted((name, value) for name, value in given if not CREDENTIAL_NAME.search(name))
         session = self.model, self.instructions, self.voice, self.greets, self.session
         place = self.name or origin(self.url)
         return repr((place, url.path, self.protocol, choices, session, self.sample_rate, self.lockstep))
@@ -274,6 +325,11 @@ class TextAgent:
     def __post_init__(self) -> None:
         if not callable(self.reply):
             raise SettingError("reply", "needs a function from the caller's line to the agent's.")
+
+    def for_scenario(self, scenario: Scenario) -> Self:
+        if scenario.parameters:
+            raise _not_carried(scenario, "a TextAgent")
+        return self
 
     @property
     def address(self) -> str:

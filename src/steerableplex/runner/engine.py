@@ -54,6 +54,7 @@ class Engine:
     async def run(self, plan: Plan) -> SuiteResult:
         for scenario in plan.scenarios:
             admit(self.settings, scenario, plan.agent.protocol)
+            plan.agent.for_scenario(scenario)
         require_writable("--out", self.out, is_folder=True)
         digest = plan.digest(self.settings.models)
         stored = stored_run(self.out, digest) if plan.resume else []
