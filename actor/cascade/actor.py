@@ -1,21 +1,22 @@
-"""The cascade actor: a wording model and TTS, which need no GPU."""
+"""The cascade actor: TTS, and an LLM for free-text instructions. It needs no GPU."""
 
 import asyncio
 import contextlib
 import logging
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from functools import cached_property
 
 from steerableplex.actor.cascade.script import Script
 from steerableplex.actor.cascade.session import CascadeSession
 from steerableplex.actor.cascade.sound_check import SoundCheck
 from steerableplex.actor.cascade.takes import Takes
 from steerableplex.actor.interface import ActorSession, UnclearLine, Wording
-from steerableplex.core.scenario.model import Scenario
+from steerableplex.core.scenario.model import Delivery, Scenario
 from steerableplex.core.speech import Sampling
 from steerableplex.core.work import Work
-from steerableplex.services.tts.interface import TTS
-from steerableplex.services.tts.piper import VOICES
+from steerableplex.services.tts.interface import TTS, speaking
+from steerableplex.services.tts.providers import Voices
 
 JOIN_REHEARSAL_S = 3.0
 """The longest that a call waits for lines that were not rehearsed ahead. An agent may be on the line."""
@@ -35,16 +36,22 @@ class CascadeActor:
         load_voice: Callable[[str], TTS],
         wording: Wording | None,
         sound_check: SoundCheck | None = None,
-        voices: Sequence[str] = tuple(VOICES),
+        catalogue: Voices | None = None,
     ) -> None:
         """Without a sound check, nothing is listened to and nothing is kept on disk.
 
-        The first of the `voices` is the default.
+        The `catalogue` names the voice for a scenario. By default it is that of the embedded models.
         """
-        self._load_voice, self._wording, self.voices = load_voice, wording, voices
-        self._voices: dict[str, TTS] = {}
+        self._load_voice, self._wording, self._catalogue = load_voice, wording, catalogue
+        self._loaded: dict[str, TTS] = {}
+        self._voices: dict[tuple[str, str, Delivery | None], TTS] = {}
         self._takes = Takes(sound_check)
         self._reported: deque[tuple[str, str]] = deque(maxlen=_REPORTED_LINES)
+
+    @cached_property
+    def voices(self) -> Sequence[str]:
+        """The first use may download them."""
+        return self._catalogue.offered() if self._catalogue else Voices("piper").names
 
     def check(self, scenario: Scenario) -> None:
         self._voice(scenario)
@@ -70,6 +77,7 @@ class CascadeActor:
 
     def close(self) -> None:
         self._takes.close()
+        self._loaded.clear()
         self._voices.clear()
 
     async def _script(self, scenario: Scenario) -> Script:
@@ -82,7 +90,9 @@ class CascadeActor:
                 yield line
 
     def _voice(self, scenario: Scenario) -> TTS:
-        name = scenario.voice or self.voices[0]
-        if name not in self._voices:
-            self._voices[name] = self._load_voice(name)
-        return self._voices[name]
+        name = (self._catalogue or Voices("piper")).choose(scenario.voice, scenario.language)
+        if name not in self._loaded:
+            self._loaded[name] = self._load_voice(name)
+        if (key := (name, scenario.language, scenario.delivery)) not in self._voices:
+            self._voices[key] = speaking(self._loaded[name], scenario.language, scenario.delivery)
+        return self._voices[key]

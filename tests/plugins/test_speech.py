@@ -203,7 +203,7 @@ async def test_plug_ins_are_fetched_and_hold_a_call_on_threads_of_their_own(
     assert fetched == [("ann", "small"), ("bob", "small"), "org/big", ""]
     voices, listener = Voices("mine"), load_stt("mine:org/big")
     exchange.transcriber = Transcriber(listener, listener.name, load_stt)
-    exchange.actor = CascadeActor(voices.load, None, voices=voices.names)
+    exchange.actor = CascadeActor(voices.load, None, catalogue=voices)
     call = await exchange.call(Scripted(linda, SURE), scenario(ORDER, expect=[{"says": "no problem"}]))
     assert call.result.outcome == "passed", call.verdict
     assert (call.result.models["asr"], call.result.models["tts"]) == ("mine:org/big", "mine:small ann")

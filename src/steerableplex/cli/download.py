@@ -27,7 +27,8 @@ def download(
 
     from steerableplex.runner.fetching import fetch_models
     from steerableplex.services.stt.providers import fetch_stt
-    from steerableplex.services.tts.piper import VOICES, voice_file
+    from steerableplex.services.tts.catalogue import PIPER_VOICES
+    from steerableplex.services.tts.piper import voice_file
     from steerableplex.services.tts.providers import Voices
 
     speech, duplex = settings.speech, settings.caller.duplex
@@ -38,7 +39,7 @@ def download(
     if not scenarios and not isinstance(speech.stt, Endpoint):
         fetch_stt(WHISPER)
     if not scenarios and not isinstance(speech.tts, Endpoint):
-        for voice in VOICES:
+        for voice in PIPER_VOICES:
             voice_file(voice)
     if duplex.chosen:
         _fetch_duplex(duplex)

@@ -68,7 +68,7 @@ def load_actor(settings: Settings, people_steer: bool = False, stt: STT | None =
     if not caller.duplex.chosen:
         sound_check = SoundCheck(stt, by_telephone, DiskCache(default_folder())) if stt else None
         voices = Voices(settings.speech.tts, settings.speech.tts_voice)
-        return CascadeActor(voices.load, wording() if worded else None, sound_check, voices.names)
+        return CascadeActor(voices.load, wording() if worded else None, sound_check, voices)
     try:
         from steerableplex.actor.duplex import load
     except ModuleNotFoundError as error:

@@ -20,7 +20,7 @@ from rapidfuzz import fuzz
 from steerableplex.core.audio.files import read_audio
 from steerableplex.core.audio.frames import Audio
 from steerableplex.core.errors import InputError
-from steerableplex.services.tts.piper import sounds_of
+from steerableplex.services.tts.espeak import sounds_of
 
 RECORDED = "recorded"
 VOICES = (RECORDED, "flite:slt", "flite:rms", "flite:awb")

@@ -31,7 +31,7 @@ from steerableplex.services.classifiers import speed
 from steerableplex.services.classifiers.dialogue_model import dialogue_model
 from steerableplex.services.stt.interface import STT_RATE
 from steerableplex.services.stt.streaming import END_SILENCE_S
-from steerableplex.services.tts.piper import sounds_of
+from steerableplex.services.tts.espeak import sounds_of
 
 WAIT_S = 1.8
 """An agent that leaves this long before it repeats itself has waited for an answer."""

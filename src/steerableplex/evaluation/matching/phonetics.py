@@ -6,7 +6,7 @@ from functools import lru_cache
 from steerableplex.core.text.numerals import CODE_DIGITS, CURRENCIES
 from steerableplex.core.text.values import Time
 from steerableplex.evaluation.matching.terms import Term
-from steerableplex.services.tts.piper import sounds_of
+from steerableplex.services.tts.espeak import sounds_of
 
 
 def phonemes(words: Sequence[Term]) -> str:

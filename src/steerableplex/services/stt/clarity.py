@@ -10,7 +10,7 @@ from steerableplex.core.language import ENGLISH
 from steerableplex.core.text.codes import Code, codes_in
 from steerableplex.core.text.numerals import DIGIT_HOMOPHONES, is_number
 from steerableplex.core.text.words import NEGATIONS, contains, likeness, words
-from steerableplex.services.tts.piper import sounds_of
+from steerableplex.services.tts.espeak import sounds_of
 from steerableplex.services.tts.pronounce import with_month_names
 
 _SAME_WORD = 0.75

@@ -33,7 +33,7 @@ class EndpointTTS(TTSProvider):
         return await self._loop.run(partial(self._speak, text, pace))
 
     async def _speak(self, text: str, pace: float) -> Clip:
-        spoken = " ".join(pronounce(text.split(), for_espeak=False))
+        spoken = " ".join(pronounce(text.split(), self.language, for_espeak=False))
         if len(spoken) > _MAX_CHARACTERS:
             raise WordingError(f'"{text[:60]}…" would take over a minute to say.')
         if not any(map(str.isalnum, spoken)):

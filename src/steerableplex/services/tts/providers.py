@@ -1,38 +1,109 @@
 """From the user's choice of TTS to its voices."""
 
-from typing import Any
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Self
 
 from steerableplex import plugins
+from steerableplex.core.errors import InputError, ModelError
+from steerableplex.core.language import ENGLISH
+from steerableplex.core.scenario.model import Delivery
 from steerableplex.services.llm.endpoint import Endpoint
 from steerableplex.services.own_loop import OwnLoop
+from steerableplex.services.tts.catalogue import KOKORO_VOICES, kokoro_locale, voice_of
 from steerableplex.services.tts.clip import Clip
-from steerableplex.services.tts.interface import TTS, TTSProvider
+from steerableplex.services.tts.embedded import EmbeddedTTS
+from steerableplex.services.tts.interface import TTS, TTSProvider, speaking
+from steerableplex.services.tts.kokoro import LANGUAGES, Kokoro, is_kokoro
+from steerableplex.services.tts.piper import Piper, language_of
+
+_DOWNLOADS_AT_ONCE = 8
+
+logger = logging.getLogger(__name__)
+
+
+def load_voice(voice: str | None = None, language: str = ENGLISH) -> TTS:
+    """One of Piper's or Kokoro's. By default the language's own."""
+    voices = Voices("piper")
+    return speaking(voices.load(voices.choose(voice, language)), language)
 
 
 class Voices:
-    """Those of one provider and model."""
+    """Those of one provider and model. Piper and Kokoro count as one, as a voice's name tells them apart."""
 
     def __init__(self, choice: str | Endpoint, default: str | None = None) -> None:
         name, _, model = ("openai", "", choice) if isinstance(choice, Endpoint) else choice.partition(":")
         self._provider: Any = plugins.load_subclass("tts", name, TTSProvider)
-        self._model = model or self._provider.default_model
+        self._model, self._default = model or self._provider.default_model, default
         self._name = name if isinstance(choice, Endpoint) else f"{name}:{self._model}".removesuffix(":")
+        self.is_embedded = issubclass(self._provider, EmbeddedTTS)
         # One endpoint's voices say nothing of another's.
         listed = () if default and isinstance(choice, Endpoint) else self._provider.voices
         self.names = tuple(dict.fromkeys(filter(None, (default, *listed))))
         """With the default first."""
 
+    def choose(self, voice: str | None, language: str) -> str:
+        """The voice for a scenario's keys. It downloads nothing, and raises `InputError` if none fits."""
+        if not self.is_embedded:
+            return voice or self.names[0]
+        natives = (name for name in KOKORO_VOICES if kokoro_locale(name).startswith(f"{language}_"))
+        own = self.names[0] if language == ENGLISH else voice_of(language).default or next(natives, None)
+        for name in filter(None, [voice] if voice else [self._default, own]):
+            if _speaks(name, language):
+                return name
+        way_out = (
+            f'Give "voice: {own}", or none.'
+            if own and _speaks(own, language)
+            else f'Give "voice" one of Piper\'s for it (a name that starts with "{language}_", or an .onnx '
+            "file), or name a TTS endpoint with --tts-url."
+        )
+        who = f'The voice "{voice}" does not speak' if voice else "No built-in voice speaks"
+        raise InputError(f'{who} the language "{language}". {way_out}')
+
     def fetch(self, voice: str | None) -> None:
         """Afterwards `load` downloads nothing."""
-        OwnLoop(f"The TTS {self._name}").call(
-            lambda: self._provider.fetch(voice or self.names[0], self._model)
-        )
+        name = voice or self.names[0]
+        provider, model = self._provider_of(name)
+        OwnLoop(f"The TTS {self._name}").call(lambda: provider.fetch(name, model))
+
+    def offered(self) -> tuple[str, ...]:
+        """Those that a server's clients may choose. Of Kokoro's, those that can be fetched now."""
+        if not self.is_embedded:
+            return self.names
+
+        def is_fetched(name: str) -> bool:
+            try:
+                self.fetch(name)
+            except (InputError, ModelError) as error:
+                if name == KOKORO_VOICES[0]:
+                    logger.info("Kokoro's voices are left out. %s", error)
+                return False
+            return True
+
+        fetched = []
+        if is_fetched(KOKORO_VOICES[0]):
+            with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
+                fetched = [*filter(None, pool.map(lambda name: is_fetched(name) and name, KOKORO_VOICES))]
+        listed = (name for name in self.names[1:] if not is_kokoro(name))
+        return tuple(dict.fromkeys((self.names[0], *listed, *fetched)))
 
     def load(self, voice: str) -> TTS:
-        if not plugins.is_ours(self._provider):
-            return _Isolated(f"{self._name} {voice}", self._provider, voice, str(self._model))
-        loaded: TTS = self._provider(voice, self._model)
+        provider, model = self._provider_of(voice)
+        if not plugins.is_ours(provider):
+            return _Isolated(f"{self._name} {voice}", provider, voice, str(model))
+        loaded: TTS = provider(voice, model)
         return loaded
+
+    def _provider_of(self, voice: str) -> tuple[Any, Any]:
+        provider = (Kokoro if is_kokoro(voice) else Piper) if self.is_embedded else self._provider
+        return provider, self._model if provider is self._provider else ""
+
+
+def _speaks(voice: str, language: str) -> bool:
+    """Any voice speaks English, with its own accent."""
+    if is_kokoro(voice):
+        return language in LANGUAGES
+    return language == ENGLISH or language_of(voice) in (language, None)
 
 
 class _Isolated(TTSProvider):
@@ -41,7 +112,12 @@ class _Isolated(TTSProvider):
     def __init__(self, name: str, provider: type[TTSProvider], voice: str, model: str) -> None:
         self.name, self._loop = name, OwnLoop(f"The TTS {name}")
         self._tts = self._loop.call(lambda: provider(voice, model))
-        self.remote = self._tts.remote
+        self.remote, self.takes_delivery = self._tts.remote, self._tts.takes_delivery
+
+    def speaking(self, language: str, delivery: Delivery | None = None) -> Self:
+        other = super().speaking(language, delivery)
+        other._tts = self._loop.call(lambda: self._tts.speaking(language, delivery))
+        return other
 
     async def speak(self, text: str, pace: float = 1.0) -> Clip:
         async def speech() -> Clip:
