@@ -2,6 +2,7 @@
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 from typing import Any, Self
 
 from steerableplex import plugins
@@ -83,7 +84,7 @@ class Voices:
         fetched = []
         if is_fetched(KOKORO_VOICES[0]):
             with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
-                fetched = [*filter(None, pool.map(lambda name: is_fetched(name) and name, KOKORO_VOICES))]
+                fetched = list(compress(KOKORO_VOICES, pool.map(is_fetched, KOKORO_VOICES)))
         listed = (name for name in self.names[1:] if not is_kokoro(name))
         return tuple(dict.fromkeys((self.names[0], *listed, *fetched)))
 
