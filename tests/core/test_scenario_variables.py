@@ -109,6 +109,19 @@ def test_nothing_that_is_shown_or_stored_holds_a_secret(booking):
     assert Scenario.load(booking) == scenario
 
 
+def test_a_client_is_shown_no_value_of_the_environment(file, monkeypatch):
+    monkeypatch.setenv("PIN", "17")
+    text = """facts: {<<: {pin: "${PIN}"}}
+goals: ["Say ${PIN}.", {say: "It is ${PIN}."}, {press: "${PIN}#"}]
+expect: [says: ["pin ${PIN}", pin]]
+line: {snr_db: "${PIN}"}
+matrix: {pace: [2]}"""
+    (scenario,) = load_scenarios([path := file(text)])
+    assert "17" not in shown_yaml(scenario)
+    path.write_text(shown_yaml(scenario))
+    assert Scenario.load(path).digest == scenario.digest
+
+
 @pytest.mark.parametrize(("name", "resumes"), [("API_KEY", True), ("BACKEND", False), ("CUSTOMER", False)])
 def test_a_new_secret_makes_no_other_scenario_and_a_new_credential_no_other_run(
     booking, monkeypatch, name, resumes

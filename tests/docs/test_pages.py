@@ -14,7 +14,7 @@ from cyclopts import CycloptsError, MissingArgumentError
 from scripts import reference
 from steerableplex import Scenario
 from steerableplex.cli.app import app
-from steerableplex.core.scenario.files import load_scenarios
+from steerableplex.core.scenario.files import load_scenarios, variables_in
 from tests.docs.pages import PAGES, ROOT, Page, each_page
 
 PACKAGE = ROOT / "src" / "steerableplex"
@@ -113,7 +113,7 @@ def test_scenarios_load(page, tmp_path):
         if keys & (Scenario.model_fields.keys() - {"name"}):
             path = tmp_path / f"line-{block.line}.yaml"
             path.write_text(block.text + GOALS * ("goals" not in keys), encoding="utf-8")
-            assert load_scenarios([path])
+            assert load_scenarios([path], dict.fromkeys(variables_in(path), "http://127.0.0.1"))
 
 
 @each_page("json", "toml")

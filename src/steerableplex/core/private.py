@@ -93,8 +93,15 @@ def sealed(scenario: Scenario) -> Scenario:
 
 
 def shown_yaml(scenario: Scenario) -> str:
-    """For a client of the server. A parameter from the environment is `${NAME}` again."""
-    return to_yaml(sealed(scenario).model_copy(update={"parameters": scenario.parameters}))
+    """For a client. Addresses are sealed, and any other value of the environment is `${NAME}`."""
+    addresses = {
+        ("expect", index, key)
+        for index, check in enumerate(scenario.expect)
+        for key, value in check
+        if check.secret_address and value == check.secret_address
+    }
+    written = {at: text for at, text in scenario.from_environment.items() if at not in addresses}
+    return to_yaml(sealed(scenario), written)
 
 
 def has_secrets(scenario: Scenario) -> bool:

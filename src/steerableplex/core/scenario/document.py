@@ -65,8 +65,11 @@ class ScenarioDocument(Document):
         scenario = self.read(Scenario, values={"name": self._path.stem, **self.values})
         if not scenario.goals:
             raise YamlError(self.problem(("goals",), '"goals" is empty.'))
+        if not self._secret:
+            return scenario
         expect = [self._with_origin(index, check) for index, check in enumerate(scenario.expect)]
-        return scenario.model_copy(update={"expect": expect}) if self._secret and expect else scenario
+        written = {at: text.written for at, text in self._secret.items()}
+        return scenario.model_copy(update={"expect": expect}).noting_environment(written)
 
     def variants(self) -> list[Scenario]:
         self._require_variables(under=("matrix",))
@@ -136,7 +139,7 @@ class ScenarioDocument(Document):
         if names and text.encode(errors="replace").decode() != text:
             raise YamlError(self.problem(at, f"the value of ${{{names[0]}}} is not UTF-8 text."))
         if isinstance(text, FromEnvironment):
-            self._secret[at] = text
+            self._secret[tuple(step for step in at if step != "<<")] = text
         return self._beside(text, at)
 
     def _beside(self, text: str, at: Location) -> str:

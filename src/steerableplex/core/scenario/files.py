@@ -1,9 +1,11 @@
 """Scenario files and folders."""
 
+import contextlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -17,6 +19,7 @@ from steerableplex.core.scenario.tags import TagFilter
 from steerableplex.core.scenario.task_file import load_tasks
 from steerableplex.core.scenario.variables import FromEnvironment, Values, Variables, escape
 from steerableplex.core.scenario.yaml_file import Mistake, YamlError, compose, read_bounded
+from steerableplex.core.validation import Location
 
 SUFFIXES = (".yaml", ".yml")
 
@@ -196,22 +199,28 @@ def variables_in(path: Path) -> set[str]:
     return {name for document in documents for name in document.used_variables}
 
 
-def to_yaml(scenario: Scenario) -> str:
-    """Text that loads as this scenario. A secret from the environment is `${NAME}` again."""
+def to_yaml(scenario: Scenario, written: Mapping[Location, str] | None = None) -> str:
+    """Text that loads as this scenario. A secret from the environment is `${NAME}` again.
+
+    `written` has other values to write as they are, by their place.
+    """
     values = _escaped(scenario.model_dump(mode="json", exclude_defaults=True, exclude={"variant"}))
-    if scenario.parameters:
-        values["parameters"] = {name: escape(value) for name, value in scenario.parameters.items()}
-    for index, check in enumerate(scenario.expect):
-        if isinstance(address := check.secret_address, FromEnvironment):
-            stand_in = "address from the environment"
-            stored = _escaped(check.with_address(stand_in).as_stored)
-            values["expect"][index] = {
-                key: address.written if value == stand_in else value for key, value in stored.items()
-            }
-    for goal in values["goals"]:
-        if goal["do"] == goal.get("say"):
+    for goal, own in zip(values["goals"], scenario.goals, strict=True):
+        if own.do in (own.say, f"Press {own.press}"):
             del goal["do"]
+    for at, text in {**_secrets_as_written(scenario), **(written or {})}.items():
+        with contextlib.suppress(LookupError, TypeError):  # A place in the file that holds a default.
+            reduce(getitem, at[:-1], values)[at[-1]] = text
     return yaml.safe_dump(values, sort_keys=False, allow_unicode=True, width=200)
+
+
+def _secrets_as_written(scenario: Scenario) -> dict[Location, str]:
+    secrets: dict[Location, object] = {
+        ("parameters", name): text for name, text in scenario.parameters.items()
+    }
+    for index, check in enumerate(scenario.expect):
+        secrets |= {("expect", index, key): value for key, value in check}
+    return {at: text.written for at, text in secrets.items() if isinstance(text, FromEnvironment)}
 
 
 def _escaped(value: Any) -> Any:
@@ -219,7 +228,7 @@ def _escaped(value: Any) -> Any:
         return {key: _escaped(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_escaped(item) for item in value]
-    return escape(str(value)) if isinstance(value, str) else value
+    return escape(value) if isinstance(value, str) else value
 
 
 def _documents(

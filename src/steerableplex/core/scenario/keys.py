@@ -91,11 +91,14 @@ def with_keys(scenario: Scenario, values: Mapping[str, object]) -> Scenario:
         labels = {key: label for key, label in scenario.variant.values.items() if key not in settled}
         changed = _set(changed, ("variant", "values"), labels)
     try:
-        return Scenario.model_validate(_set(changed, ("matrix",), matrix or None))
+        made = Scenario.model_validate(_set(changed, ("matrix",), matrix or None))
     except ValidationError as error:
         at, problem = next(problems(error, Scenario))
         owner = owners.get(at) or next((key for place, key in owners.items() if place[0] == at[0]), "")
         raise BadValueError(without_addresses(problem).removeprefix("it: "), owner) from None
+    return made.noting_environment(
+        {at: text for at, text in scenario.from_environment.items() if at not in owners}
+    )
 
 
 def _in_goals(scenario: Scenario) -> dict[str, Location]:

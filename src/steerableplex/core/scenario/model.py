@@ -30,7 +30,7 @@ from steerableplex.core.net.addresses import without_addresses
 from steerableplex.core.scenario.check import Check
 from steerableplex.core.scenario.check_kinds import AnyCheck
 from steerableplex.core.scenario.part import Part, require_words
-from steerableplex.core.scenario.variables import FromEnvironment, as_text
+from steerableplex.core.scenario.variables import FromEnvironment, Origins, as_text
 from steerableplex.core.speech import Line
 from steerableplex.core.validation import IN_PYTHON, Location, Within, problems
 
@@ -328,6 +328,7 @@ class Scenario(Part, metaclass=_FromPython):
     )
     """Values for keys of the caller or the line, or for `${NAME}`. Each combination becomes a scenario."""
     variant: SkipJsonSchema[Variant | None] = None
+    _origins: Origins = Origins()
 
     if TYPE_CHECKING:
 
@@ -416,6 +417,16 @@ class Scenario(Part, metaclass=_FromPython):
                 problem = f'"verify" uses {{{unknown[0]}}}, and no "matches" has a group of that name'
                 raise Within((index,), problem)
         return checks
+
+    @property
+    def from_environment(self) -> Mapping[Location, str]:
+        """How its file has each value that came from the environment, by its place."""
+        return self._origins.written
+
+    def noting_environment(self, written: Mapping[Location, str]) -> Self:
+        noted = self.model_copy()
+        noted._origins = Origins(written)
+        return noted
 
     @property
     def digest(self) -> str:

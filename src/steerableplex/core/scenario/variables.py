@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from steerableplex.core.errors import SettingError
+from steerableplex.core.validation import Location
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 
@@ -31,6 +32,14 @@ class FromEnvironment(str):
 
     def __repr__(self) -> str:
         return repr(self.written)
+
+
+@dataclass(frozen=True, repr=False)
+class Origins:
+    """Where a scenario has values of the environment, and how each was written."""
+
+    written: Mapping[Location, str] = field(default_factory=dict, compare=False)
+    """Two scenarios with the same values are equal, wherever those came from."""
 
 
 def escape(text: str) -> str:
