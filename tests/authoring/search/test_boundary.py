@@ -21,8 +21,9 @@ def search(agent, size=21, budget=12, required=None, will_recur=False):
     return state
 
 
-def sharp(first_failing):
-    return lambda level, call: "passed" if level < first_failing else "failed"
+def sharp(first_failing, flukes=None):
+    """`flukes` has the outcomes of some calls, by their number."""
+    return lambda level, call: (flukes or {}).get(call, "passed" if level < first_failing else "failed")
 
 
 def bracket(state):
@@ -49,14 +50,14 @@ def test_an_agent_that_always_passes_or_always_fails_has_only_one_side(size):
 @pytest.mark.parametrize("fluke", range(8))
 def test_one_chance_failure_is_overturned_wherever_it_comes(fluke):
     for limit in range(1, 22):
-        state = search(lambda level, call: "failed" if call == fluke or level >= limit else "passed")  # noqa: B023
+        state = search(sharp(limit, {fluke: "failed"}))
         assert bracket(state) == (limit - 1, limit if limit < 21 else None)
 
 
 @pytest.mark.parametrize("fluke", range(1, 8))
 def test_so_is_one_chance_pass_given_a_few_more_calls(fluke):
     for limit in range(1, 21):
-        state = search(lambda level, call: "passed" if call == fluke or level < limit else "failed", budget=18)  # noqa: B023
+        state = search(sharp(limit, {fluke: "passed"}), budget=18)
         assert bracket(state) == (limit - 1, limit)
 
 

@@ -7,15 +7,15 @@ from decimal import Decimal
 from itertools import count
 
 from steerableplex.core.errors import SettingError
+from steerableplex.core.scenario.keys import short_key
+from steerableplex.core.scenario.matrix import variable_in
 
 _NUMBER = r"[-+]?(?:\d{1,12}(?:\.\d{1,9})?|\.\d{1,9})"
 _RANGE = re.compile(rf"([^=]+?)\s*=\s*({_NUMBER})\s*\.\.(?!\.)\s*({_NUMBER})", re.ASCII)
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _USUAL_STEPS = 20
 """With both ends of the answer confirmed, this many fit the default budget, with calls to spare."""
 _MOST_STEPS = 200
 _UNITS = {"snr_db": " dB", "loss_percent": "%", "delay_ms": " ms", "jitter_ms": " ms"}
-_UNITS |= dict.fromkeys(("patience_seconds", "hold_seconds", "max_seconds"), " s")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +32,7 @@ class Range:
         name, easy, hard = found.groups()
         if Decimal(easy) == Decimal(hard):
             raise SettingError("vary", f"starts and ends at {easy}. Give two different numbers.")
-        braced = _VARIABLE.fullmatch(name)
-        return cls(braced[1] if braced else name, Decimal(easy), Decimal(hard), "." not in easy + hard)
+        return cls(variable_in(name) or short_key(name), Decimal(easy), Decimal(hard), "." not in easy + hard)
 
     def values(self, whole: bool, step: float | None = None, required: float | None = None) -> list[Decimal]:
         """From easy to hard: both ends, the required value, and the multiples of the step between."""
@@ -58,9 +57,8 @@ def as_number(value: Decimal) -> float:
     return int(value) if value == int(value) else float(value)
 
 
-def with_unit(name: str, value: float) -> str:
-    number = plain(Decimal(str(value)))
-    return f"{number}{_UNITS[name]}" if name in _UNITS else f"{name}={number}"
+def with_unit(name: str, value: Decimal) -> str:
+    return f"{plain(value)}{_UNITS[name]}" if name in _UNITS else f"{name}={plain(value)}"
 
 
 def _decimal(setting: str, number: float) -> Decimal:

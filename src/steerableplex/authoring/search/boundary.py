@@ -10,12 +10,12 @@ from functools import cached_property
 from itertools import groupby
 from typing import Self
 
+from steerableplex.authoring.search.calls import is_down
 from steerableplex.evaluation.result import Outcome
 
 _SURE_LEAD = 2
 _MOST_VERDICTS = 5
 _MOST_WITHOUT_VERDICT = 2
-_ERRORS_IN_A_ROW = 3
 _PASSES_THAT_RAISE_DOUBT = 2
 
 
@@ -80,7 +80,7 @@ class Boundary:
 
     @property
     def is_down(self) -> bool:
-        return [probe.outcome for probe in self.probes[-_ERRORS_IN_A_ROW:]] == ["error"] * _ERRORS_IN_A_ROW
+        return is_down([probe.outcome for probe in self.probes])
 
     @cached_property
     def levels(self) -> Sequence[Level]:
@@ -121,10 +121,15 @@ class Boundary:
         return [list(run) for judged, run in groupby(tried, lambda level: level.verdicts > 0) if not judged]
 
     @property
+    def failures_within_requirement(self) -> list[Probe]:
+        assert self.required is not None
+        return [each for each in self.probes if each.level <= self.required and each.outcome == "failed"]
+
+    @property
     def gate(self) -> Outcome:
         """It forgives one failure up to the required level, if other calls outweigh it."""
         assert self.required is not None
-        failures = [each for each in self.probes if each.level <= self.required and each.outcome == "failed"]
+        failures = self.failures_within_requirement
         is_reached = self.passes_at is not None and self.passes_at.index >= self.required
         if is_reached and len(failures) <= 1 and not any(each.said_forbidden for each in failures):
             return "passed"
