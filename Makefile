@@ -7,10 +7,10 @@ INSTALL := $(BIN)/uv pip install --python $(BIN)/python --constraint constraints
 demo: install
 	$(BIN)/steerableplex demo
 
-test: lint .tools/pipecat/.installed .tools/vendors/.installed
+test: lint .tools/pipecat/.installed .tools/vendors/.installed .tools/kokoro-voices/af_heart.bin
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-test-long: install-dev
+test-long: install-dev .tools/pipecat/.installed .tools/kokoro-voices/af_heart.bin
 	$(BIN)/pytest --numprocesses 2 -m long
 
 lint: install-dev .tools/biome/.installed
@@ -38,6 +38,11 @@ constraints: $(BIN)/uv
 	@command -v npm >/dev/null || { echo "The client's linter needs npm, which comes with Node.js."; exit 1; }
 	npm install --silent --prefix $(@D) --no-save --no-package-lock --no-audit --no-fund @biomejs/biome@2.6.12
 	touch $@
+
+# Not every mirror of the hub has Kokoro's voice files. Its author's npm package has the same ones.
+.tools/kokoro-voices/af_heart.bin:
+	mkdir -p $(@D)
+	cd $(@D) && npm pack --silent kokoro-js@1.2.1 && tar xzmf *.tgz --strip-components 2 package/voices && rm *.tgz
 
 # Pipecat and the vendors' SDKs are peers in the tests. They pin versions that ours conflict with, so they live apart.
 .tools/%/.installed: tests/peers/%-requirements.txt | $(BIN)/uv

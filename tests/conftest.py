@@ -16,6 +16,7 @@ from steerableplex.services.stt.whisper import Whisper
 from steerableplex.services.tts.piper import Piper
 from tests.exchange import Exchange
 from tests.remembering import Remembering
+from tests.voices import kokoro_voices  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
