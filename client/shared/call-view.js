@@ -1,78 +1,164 @@
 import { card, el } from "./dom.js";
-import { timeline } from "./timeline.js";
+import { Playback } from "./playback.js";
+import { player, playIcon } from "./player.js";
 import { momentRow, moments } from "./transcript.js";
 
 const LEAD_IN_S = 0.2;
-const SIGNS = new Map([[true, ["passed", "✓"]], [false, ["failed", "✕"]], [null, ["invalid", "?"]], [undefined, ["aside", "–"]]]);
+const SIGNS = new Map([
+  [true, ["passed", "✓"]],
+  [false, ["failed", "✕"]],
+  [null, ["invalid", "?"]],
+  [undefined, ["aside", "–"]],
+]);
 
-function pairs(entries) {
-  return el("dl", {}, entries.filter(([, value]) => value).flatMap(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]));
+/**
+ * One call: its verdict, player, transcript and checks. Anything with a time plays from there.
+ * `view.audio` is an address, a promise of one, or null, and `silence` says why it may not play.
+ * `cue` is `{at, play}`: the moment to open it at.
+ */
+export function callView(view, options = {}) {
+  const { silence = "The recording is missing, or cannot be played.", cue } = options;
+  const { result } = view;
+  const isText = result.mode === "text";
+  const playback = isText ? null : new Playback(view.audio, Math.max(result.metrics.seconds, 1));
+  const play = playback && ((at) => playback.play(at - LEAD_IN_S));
+  const callouts = new Map(
+    view.marks.map((mark, index) => [mark, callout(mark, index ? "" : result.reason, playback)]),
+  );
+  const reveal = (mark) => callouts.get(mark)?.scrollIntoView({ block: "nearest" });
+  const hear = (mark) => {
+    playback?.play(mark.hear_s);
+    reveal(mark);
+  };
+  if (cue) {
+    if (cue.play) playback?.play(cue.at);
+    else playback?.seek(cue.at);
+    // By then it is in the page.
+    queueMicrotask(() => reveal(view.marks.find((mark) => mark.hear_s === cue.at)));
+  }
+  const details = el(
+    "div",
+    { className: "stack" },
+    result.checks.length && card("Checks", checkRows(view, play, hear)),
+    result.goals.length && card("The caller's goals", goalRows(result.goals, play)),
+    !isText && view.figures.length && card("Metrics", pairs(view.figures)),
+    card("Settings", pairs(view.settings)),
+  );
+  const body = el(
+    "div",
+    { className: "call-body" },
+    playback
+      ? player(view, playback, hear, silence)
+      : card("", el("small", {}, "This was a text call. It has no audio, and its times are nominal.")),
+    el("div", { className: "columns" }, transcriptCard(view, playback, play, callouts), details),
+  );
+  return [verdictCard(view, options, hear), body];
 }
 
-function transcriptRows(view, audio, play) {
-  const rows = moments(view).map((moment) => ({ moment, row: momentRow(moment, play) }));
-  audio.addEventListener("timeupdate", () => rows.forEach(({ moment, row }) =>
-    row.classList.toggle("playing", moment.at <= audio.currentTime && audio.currentTime < moment.until)));
-  return rows.length ? rows.map(({ row }) => row) : el("p", {}, "Nothing was said.");
+function verdictCard({ result, marks, earlier }, options, hear) {
+  const { name = result.scenario, back = "#", actions = [], notice, tries = earlier } = options;
+  const isText = result.mode === "text";
+  const links = tries.map((id, index) => [
+    " ",
+    el("a", { href: `#${encodeURIComponent(id)}` }, `try ${index + 1}`),
+  ]);
+  const faults = marks.map((mark) =>
+    el(
+      "button",
+      { className: `control fault ${mark.tone}`, onclick: () => hear(mark) },
+      !isText && [playIcon(), el("time", {}, `${mark.at_s.toFixed(1)} s`)],
+      mark.title,
+    ),
+  );
+  const pill = el("span", { className: `pill ${result.outcome}` }, result.outcome);
+  return card(
+    "",
+    el(
+      "div",
+      { className: "spread" },
+      el("h1", { tabIndex: -1 }, `${name} `, pill),
+      el("div", { className: "actions" }, actions, el("a", { href: back }, "All calls")),
+    ),
+    notice,
+    el("p", { className: "reason" }, result.reason),
+    faults.length && el("div", { className: "faults" }, faults),
+    links.length && el("p", {}, el("small", {}, "It replaced an earlier", links.flat(), ".")),
+  );
 }
 
-function findingRow(held, text, { at_s, evidence }, play) {
-  const [tone, sign] = SIGNS.get(held);
-  const timed = play && at_s != null;
+/** The player may have scrolled the verdict away, so the main finding repeats its `reason`. */
+function callout(mark, reason, playback) {
+  const detail = mark.detail || reason;
   return el(
-    timed ? "button" : "div",
-    { className: `row finding ${tone}`, onclick: timed ? () => play(at_s) : null },
+    playback ? "button" : "div",
+    { className: `row callout ${mark.tone}`, onclick: playback && (() => playback.play(mark.hear_s)) },
+    el("time", {}, mark.at_s.toFixed(1)),
+    el("span", { className: "who" }, mark.tone === "failed" ? "✕ fault" : `! ${mark.tone}`),
+    el("span", { className: "words" }, el("b", {}, mark.title), detail && el("small", {}, detail)),
+  );
+}
+
+function transcriptCard(view, playback, play, callouts) {
+  const rows = moments(view, true).map((moment) => ({ ...moment, row: momentRow(moment, play) }));
+  playback?.watch(() => {
+    for (const { at, until, row } of rows) {
+      row.classList.toggle("playing", playback.at > 0 && at <= playback.at && playback.at < until);
+    }
+  });
+  const faults = [...callouts].map(([mark, row]) => {
+    // A fault comes straight after its line, but a silence begins before the line that it leaves unanswered.
+    const lineAt = view.transcript[mark.line]?.start_s;
+    return { at: lineAt <= mark.at_s + 1 ? lineAt : mark.at_s, row };
+  });
+  const ordered = [...rows, ...faults].sort((a, b) => a.at - b.at).map(({ row }) => row);
+  const showAll = el("label", {}, el("input", { type: "checkbox" }), " The director's instructions");
+  return el(
+    "section",
+    { className: "card transcript" },
+    el(
+      "div",
+      { className: "spread" },
+      el("h2", {}, "Transcript"),
+      rows.some((each) => each.routine) && showAll,
+    ),
+    !rows.length && el("p", {}, view.problem || "Nothing was said."),
+    ordered,
+  );
+}
+
+function checkRows(view, play, hear) {
+  return view.result.checks.map((check, index) => {
+    const mark = view.marks.find((each) => each.check === index);
+    const onclick = mark ? () => hear(mark) : playFrom(check, play);
+    return findingRow(check.ran ? check.passed : undefined, view.checks[index], check.evidence, onclick);
+  });
+}
+
+function goalRows(goals, play) {
+  return goals.map((goal) => {
+    const text = goal.do + (goal.done === null ? " (not checked)" : "");
+    return findingRow(goal.done, text, goal.evidence, playFrom(goal, play));
+  });
+}
+
+function playFrom({ at_s }, play) {
+  return play && at_s != null ? () => play(at_s) : null;
+}
+
+function findingRow(held, text, evidence, onclick) {
+  const [tone, sign] = SIGNS.get(held);
+  return el(
+    onclick ? "button" : "div",
+    { className: `row finding ${tone}`, onclick },
     el("span", { className: "sign" }, sign),
     el("span", {}, text, evidence && el("q", {}, evidence)),
   );
 }
 
-function goalRow(goal, play) {
-  return findingRow(goal.done, goal.do + (goal.done === null ? " (not checked)" : ""), goal, play);
-}
-
-/** One call: its player, timeline, transcript and verdict. Anything with a time plays from there. */
-export function callView(view) {
-  const { result } = view;
-  const missing = el("p", { hidden: true }, "The recording cannot be played. A report must stay beside its call folders.");
-  const isText = result.mode === "text";
-  const source = isText ? {} : { src: view.audio };
-  const audio = el("audio", { controls: true, preload: "metadata", ...source, onerror: () => (missing.hidden = false) });
-  const play = isText ? null : (at, leadIn = LEAD_IN_S) => {
-    audio.currentTime = Math.max(0, at - leadIn);
-    audio.play().catch(() => {});
-  };
-  const { elements, showPlayhead } = timeline(view, 0, Math.max(result.metrics.seconds, 1), play);
-  const follow = () => {
-    showPlayhead(audio.currentTime);
-    if (!audio.paused) requestAnimationFrame(follow);
-  };
-  audio.addEventListener("play", follow);
-  audio.addEventListener("seeked", () => audio.paused && follow());
-  const tries = view.earlier.map((id, index) => el("a", { href: `#${encodeURIComponent(id)}` }, ` try ${index + 1}`));
-  const line = Object.entries(result.line).filter(([name, value]) => value || (name === "snr_db" && value === 0));
-  return [
-    card(
-      "",
-      el("div", { className: "spread" },
-        el("h1", {}, `${result.scenario} `, el("span", { className: `pill ${result.outcome}` }, result.outcome)),
-        el("a", { href: "#" }, "All calls")),
-      el("p", { className: "reason" }, result.reason, tries.length && " Earlier:", tries),
-    ),
-    isText ? card("", el("p", {}, "This was a text call. It has no audio, and its times are nominal.")) : card("", elements, audio, missing),
-    el("div", { className: "columns" },
-      card("Transcript", transcriptRows(view, audio, play)),
-      el("div", { className: "stack" },
-        result.checks.length && card("Checks", result.checks.map((check, index) => findingRow(check.ran ? check.passed : undefined, view.checks[index], check, play))),
-        result.goals.length && card("The caller's goals", result.goals.map((goal) => goalRow(goal, play))),
-        !isText && card("Metrics", pairs(view.figures)),
-        card("Set-up", pairs([
-          ["call", result.call_id],
-          ["agent", `${result.agent} (${result.protocol})`],
-          ["line", line.map(([name, value]) => (value === true ? name : `${name} ${value}`)).join(", ")],
-          ["actor", result.actor],
-          ...Object.entries(result.models),
-          ["seed", `${result.seed}`],
-        ])))),
-  ];
+function pairs(entries) {
+  return el(
+    "dl",
+    {},
+    entries.flatMap(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]),
+  );
 }

@@ -9,7 +9,7 @@ from steerableplex.core.call_folder import read_log
 from steerableplex.core.errors import InputError
 from steerableplex.core.scenario.files import load_scenarios
 from steerableplex.evaluation.checks.timing import limit
-from steerableplex.evaluation.reports.html_report import view_of
+from steerableplex.evaluation.reports.call_view import view_of
 from steerableplex.evaluation.result import Result
 from tests.evaluation.test_interaction import call, metrics
 

@@ -11,6 +11,7 @@ from steerableplex.cli import console
 from steerableplex.cli.summary import print_summary
 from steerableplex.core.errors import InputError, ModelError, SteerablePlexError
 from steerableplex.core.events import Trial
+from steerableplex.core.scenario.model import Variant
 from steerableplex.evaluation.checks.ends import Ends
 from steerableplex.evaluation.checks.limits import MaxDeadAirMs
 from steerableplex.evaluation.checks.matches import Matches
@@ -189,10 +190,24 @@ def test_a_pipe_is_written_once_at_the_end_and_stays_a_pipe(tmp_path):
         assert (ElementTree.fromstring(reader.read()).get("errors"), pipe.is_fifo()) == ("0", True)
 
 
-def test_an_export_that_fails_is_removed_and_the_others_are_written(tmp_path, exports):
+def test_an_export_that_fails_is_removed_and_the_others_are_written(tmp_path, exports, monkeypatch):
     exports.write(spelt(tmp_path, "P"))
-    (call,) = spelt(tmp_path, "F")
-    (call.folder / "events.jsonl").unlink()
-    with pytest.raises(SteerablePlexError, match="not a call folder"):
-        exports.write([call])
+
+    def until_the_disk_is_full(*_):
+        yield b"half"
+        raise OSError(errno.ENOSPC, "No space")
+
+    monkeypatch.setattr("steerableplex.evaluation.reports.exports.report_html", until_the_disk_is_full)
+    with pytest.raises(SteerablePlexError, match="No space"):
+        exports.write(spelt(tmp_path, "F"))
     assert (cases(exports), exports.html.exists()) == ([("order", "failed")], False)
+
+
+def test_tags_and_the_values_of_a_matrix_are_in_the_csv_and_in_junit(tmp_path, exports):
+    variant = Variant(of="order", values={"snr_db": "10"})
+    exports.write(
+        [*spelt(tmp_path, "P", tags=["smoke", "tea"], variant=variant), *spelt(tmp_path, "P", "hours")]
+    )
+    assert [(row["tags"], row["matrix.snr_db"]) for row in rows(exports)] == [("smoke tea", "10"), ("", "")]
+    properties = [tuple(each.attrib.values()) for each in ElementTree.parse(exports.junit).iter("property")]
+    assert properties == [("tag", "smoke"), ("tag", "tea"), ("matrix.snr_db", "10")]

@@ -22,8 +22,8 @@ from steerableplex.core.scenario.schema import scenario_schema
 from steerableplex.evaluation import scorer
 from steerableplex.evaluation.audio.channel import Span
 from steerableplex.evaluation.recordings import import_recording
+from steerableplex.evaluation.reports.call_view import view_of
 from steerableplex.evaluation.reports.compare import changes
-from steerableplex.evaluation.reports.html_report import view_of
 from steerableplex.evaluation.stored_call import laid_out
 from tests.evaluation.constructed import Constructed, PerfectTranscriber
 from tests.evaluation.sounds import flite, row, saved, sides

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from steerableplex.core.errors import TooLongError
 from steerableplex.core.scenario.model import Scenario
-from steerableplex.evaluation.reports.html_report import view_of
+from steerableplex.evaluation.reports.call_view import view_of
 from steerableplex.evaluation.result import Result
 from steerableplex.runner.admission import admit
 from steerableplex.runner.call_runner import CallRunner

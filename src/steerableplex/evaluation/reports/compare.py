@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 from scipy import stats
 
-from steerableplex.core.call_folder import read_log
 from steerableplex.evaluation.reports import figures
+from steerableplex.evaluation.reports.reading import log_if_whole
 from steerableplex.evaluation.result import Outcome, Result
 from steerableplex.evaluation.suite import Tally, by_scenario
 
@@ -31,8 +31,8 @@ class Side:
 
     @classmethod
     def of(cls, calls: Sequence[Result]) -> Self:
-        ends = [read_log(call.folder).end for call in calls if call.outcome == "failed"]
-        dropped = sum(end.cause == "disconnected" for end in ends if end)
+        logs = [log_if_whole(call.folder) for call in calls if call.outcome == "failed"]
+        dropped = sum(log.end.cause == "disconnected" for log in logs if log and log.end)
         return cls(Tally.of(calls), sum(call.said_forbidden for call in calls), dropped)
 
     @property
@@ -104,6 +104,47 @@ class Change:
         ):
             return 1
         return 3 if self.unproven else 0
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    before: Sequence[Result]
+    after: Sequence[Result]
+    alpha: float
+    changes: Sequence[Change]
+    shifts: Sequence[str]
+    differences: Sequence[str]
+
+    @classmethod
+    def of(cls, before: Sequence[Result], after: Sequence[Result], alpha: float) -> Self:
+        runs = before, after
+        return cls(*runs, alpha, changes(*runs), list(latency_shifts(*runs)), unlike(*runs))
+
+    @property
+    def exit_code(self) -> int:
+        codes = [change.exit_code(self.alpha) for change in self.changes]
+        return 1 if 1 in codes else max(codes)
+
+    @property
+    def outcome(self) -> Outcome:
+        return "failed" if self.exit_code == 1 else "invalid" if self.exit_code else "passed"
+
+    @property
+    def headline(self) -> str:
+        count = sum(change.exit_code(self.alpha) == self.exit_code for change in self.changes)
+        some = f"{count:,} of {figures.counted(len(self.changes), 'scenario')}"
+        if self.exit_code:
+            return (
+                f"{some} got worse"
+                if self.exit_code == 1
+                else f"Missing verdicts may hide a change in {some}"
+            )
+        by_chance = any(change.label == "worse" for change in self.changes)
+        return "No scenario got worse" + " beyond chance" * by_chance
+
+    @property
+    def worst_first(self) -> list[Change]:
+        return sorted(self.changes, key=lambda change: get_args(Label).index(change.label))
 
 
 def changes(before: Sequence[Result], after: Sequence[Result]) -> list[Change]:

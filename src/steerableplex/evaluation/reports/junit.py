@@ -19,7 +19,11 @@ def junit_xml(verdict: SuiteResult) -> bytes:
     for name, scenario in verdict.scenarios.items():
         cases = [_made(call, scenario) for call in scenario.calls]
         cases += [_not_made(verdict.unfinished) for _ in range(scenario.not_made)]
-        document.add_testsuite(_suite(name, cases))
+        suite = _suite(name, cases)
+        for call in scenario.calls[:1]:  # JUnit's schema allows properties only on a suite.
+            for key, value in _properties(call):
+                suite.add_property(_xml(key), _xml(value))
+        document.add_testsuite(suite)
     if verdict.unfinished and not verdict.not_made:
         document.add_testsuite(_suite(_NAME, [_not_made(verdict.unfinished)]))
     document.update_statistics()
@@ -27,12 +31,21 @@ def junit_xml(verdict: SuiteResult) -> bytes:
     return file.getvalue()
 
 
+def case_name(scenario: str, number: int, count: int) -> str:
+    return f"{scenario} #{number}" if count > 1 else scenario
+
+
 def _suite(name: str, cases: list[TestCase]) -> TestSuite:
     suite = TestSuite(_xml(name))
     for number, case in enumerate(cases, 1):
-        case.name = _xml(f"{name} #{number}" if len(cases) > 1 else name)
+        case.name = _xml(case_name(name, number, len(cases)))
     suite.add_testcases(cases)
     return suite
+
+
+def _properties(call: Result) -> Iterator[tuple[str, str]]:
+    yield from (("tag", tag) for tag in call.tags)
+    yield from ((f"matrix.{key}", value) for key, value in call.matrix.items())
 
 
 def _made(call: Result, scenario: ScenarioVerdict) -> TestCase:

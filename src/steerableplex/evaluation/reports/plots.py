@@ -1,11 +1,13 @@
 """The geometry of the report's plots."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from steerableplex.evaluation.result import Distribution
+from steerableplex.evaluation.reports import figures
+from steerableplex.evaluation.result import Distribution, Result
 
 _STEPS_MS = (25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 50_000, 250_000)
 _MOST_BINS = 40
@@ -31,7 +33,13 @@ class Histogram:
         return max(bar.count for bar in self.bins)
 
 
-def histogram(title: str, of: Distribution) -> Histogram:
+def histograms(calls: Sequence[Result]) -> list[Histogram]:
+    """Of the times that were measured."""
+    pooled = {title: figures.pooled_time(calls, name) for name, title in figures.TIMES.items()}
+    return [_histogram(title, times) for title, times in pooled.items() if times.count]
+
+
+def _histogram(title: str, of: Distribution) -> Histogram:
     """It starts at zero, and its bins are round numbers."""
     longest = max(of.max or 0.0, 1.0)
     step = next((step for step in _STEPS_MS if longest < step * _MOST_BINS), _STEPS_MS[-1])

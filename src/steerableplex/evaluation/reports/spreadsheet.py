@@ -34,7 +34,7 @@ _COLUMNS = (
     *("late_frames", "max_late_ms", "seconds", "folder"),
     "goals_not_checked",
     *(f"dead_air_ms_{part}" for part in ("median", "p95", "max", "count")),
-    *("mode", "checks_not_run"),
+    *("mode", "checks_not_run", "tags"),
 )
 
 
@@ -46,7 +46,8 @@ def csv_table(verdict: SuiteResult) -> bytes:
             {"outcome": "not_made", "reason": verdict.unfinished, "scenario": name} for name in names or [""]
         ]
     table = io.StringIO()
-    writer = csv.DictWriter(table, list(dict.fromkeys([*_COLUMNS, *_measured(Metrics())])))
+    keys = (f"matrix.{key}" for call in verdict.calls for key in call.matrix)
+    writer = csv.DictWriter(table, list(dict.fromkeys([*_COLUMNS, *_measured(Metrics()), *keys])))
     writer.writeheader()
     writer.writerows({column: _as_text(cell) for column, cell in row.items()} for row in rows)
     # Excel needs the byte order mark to read UTF-8.
@@ -67,6 +68,8 @@ def _row(call: Result) -> dict[str, object]:
         "checks": len(call.checks),
         **_measured(call.metrics),
         "folder": str(call.folder),
+        "tags": " ".join(call.tags),
+        **{f"matrix.{key}": value for key, value in call.matrix.items()},
     }
 
 
