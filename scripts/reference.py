@@ -171,7 +171,7 @@ def _value(field: Schema) -> str:
         name = field["$ref"].rpartition("/")[2]
         return "any JSON" if name == "JsonValue" else _link(_PARTS.get(name, name))
     if "anyOf" in field:
-        return " or ".join(_value(each) for each in field["anyOf"] if each != {"type": "null"})
+        return " or ".join(_value(each) for each in field["anyOf"] if each.keys() - {"type", "pattern"})
     if "enum" in field:
         return _code(*field["enum"])
     # The further types of a list are only what an editor must tolerate.
@@ -199,8 +199,9 @@ def _bounds(field: Schema) -> str:
 _FOR_OUR_OWN_USE = {
     "Simulator": ("submit", "serve"),
     "AsyncSimulator": ("submit",),
-    "Agent": ("destination", "credentials", "address", "identity"),
-    "TextAgent": ("protocol",),
+    "Agent": ("for_scenario", "destination", "credentials", "address", "identity"),
+    "TextAgent": ("protocol", "for_scenario"),
+    "Scenario": ("from_environment", "noting_environment"),
     "Result": ("may_have_said_forbidden",),
     "Settings": ("models",),
     "Endpoint": ("base_url",),

@@ -99,6 +99,16 @@ def test_python_hears_of_a_mistake_at_once(matrix):
         Scenario(goals=GOALS, matrix=matrix)
 
 
+def test_an_endless_list_is_refused_unread():
+    with pytest.raises(InputError, match="at most 1000"):
+        Scenario(goals=GOALS, matrix={"delay_ms": range(10**15)})
+
+
+def test_an_accent_gives_one_name_however_it_is_encoded(load):
+    names = {load(f"name: {word}\nmatrix: {{persona: [{word}]}}")[0].name for word in ("café", "cafe\u0301")}
+    assert names == {"café,persona=café"}
+
+
 @given(st.lists(st.text("aA/\\.:*語 ,=", max_size=120), min_size=1, max_size=4, unique=True))
 def test_names_are_distinct_and_fit_for_a_folder(texts):
     every = expanded(

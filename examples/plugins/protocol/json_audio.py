@@ -14,9 +14,8 @@ class JsonAudio(Codec):
 
     def open(self):
         start = {"type": "start", "call_id": self.call.id, "sample_rate": self.rate}
-        return [
-            json.dumps({**start, "parameters": {**self.agent.scenario_parameters, **self.agent.parameters}})
-        ]
+        parameters = {**self.agent.scenario_parameters, **self.agent.parameters}
+        return [json.dumps({**start, "parameters": parameters})]
 
     def audio(self, pcm):
         return [json.dumps({"type": "audio", "audio": b64encode(pcm).decode()})]

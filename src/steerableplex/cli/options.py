@@ -369,7 +369,7 @@ class ScenarioFlags(VariableFlags):
         return TagFilter.of(self.tag, self.exclude_tag)
 
     def load(self, paths: Sequence[Path]) -> list[Scenario]:
-        return load_scenarios(paths, self.values, self.tags)
+        return load_scenarios(paths, self.values, self.tags) if paths else []
 
 
 @Parameter(name="*", group="Line")

@@ -138,8 +138,9 @@ class ScenarioDocument(Document):
             return text
         if names and text.encode(errors="replace").decode() != text:
             raise YamlError(self.problem(at, f"the value of ${{{names[0]}}} is not UTF-8 text."))
+        at = tuple(step for step in at if step != "<<")
         if isinstance(text, FromEnvironment):
-            self._secret[tuple(step for step in at if step != "<<")] = text
+            self._secret[at] = text
         return self._beside(text, at)
 
     def _beside(self, text: str, at: Location) -> str:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from itertools import product
 from pathlib import PurePath
+from unicodedata import normalize
 
 from steerableplex.core.errors import InputError
 from steerableplex.core.scenario.keys import BadValueError, is_unset, places, short_key, value_of, with_keys
@@ -98,6 +99,7 @@ def _given_twice(twin: Scenario, index_of: Mapping[str, int], matrix: Mapping[st
 
 def _label(scenario: Scenario, key: str, typed: str) -> str:
     """The same for 10 and 10.0, and for a file wherever it lies."""
+    typed = normalize("NFC", typed)
     if variable_in(key):
         return typed
     if is_unset(key, typed):
@@ -106,11 +108,12 @@ def _label(scenario: Scenario, key: str, typed: str) -> str:
     if isinstance(value, float):
         return f"{value:.15g}"
     is_path = places(scenario, key)[0][-1] in ("voice", "noise", "clip") and PurePath(typed).is_absolute()
-    return PurePath(typed).name if is_path else as_text(value)
+    return PurePath(typed).name if is_path else normalize("NFC", as_text(value))
 
 
 def _name(base: str, labels: Mapping[str, str]) -> str:
     """Such as `order,voice=amy,snr_db=10`. Whatever had to be changed or cut adds a hash, to stay unique."""
+    base = normalize("NFC", base)
     typed = ",".join([base, *(f"{key}={label}" for key, label in labels.items())])
     parts = (f"{_safe(key)}={_safe(label)[:_LONGEST_IN_NAME].rstrip('._')}" for key, label in labels.items())
     name = ",".join([re.sub(r"^\W+", "_", _safe(base)), *parts])

@@ -8,6 +8,7 @@ from datetime import date, time
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
+from unicodedata import normalize
 
 from pydantic import (
     AfterValidator,
@@ -50,7 +51,7 @@ def _keep_origin(value: object, validate: ValidatorFunctionWrapHandler) -> objec
 def _one_word(tag: str) -> str:
     if re.search(r"[\s,]", tag):
         raise ValueError("a tag holds no space or comma. Write several as [booking, smoke]")
-    return tag
+    return normalize("NFC", tag)
 
 
 def _listed(value: object) -> object:
@@ -68,6 +69,9 @@ MatrixValue = Annotated[
     str,
     StringConstraints(max_length=8000),
     BeforeValidator(lambda value: "null" if value is None else _as_typed(value)),
+]
+MatrixValues = Annotated[
+    list[MatrixValue], Field(min_length=1, max_length=MOST_VARIANTS), BeforeValidator(_listed)
 ]
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=8000)]
 Fact = Annotated[
@@ -323,9 +327,7 @@ class Scenario(Part, metaclass=_FromPython):
     """How long the caller waits on hold before it asks whether anybody is there."""
     max_seconds: float = Field(default=120, ge=1, le=3600)
     """The call's time limit. The default is 300, or 120 with the duplex actor."""
-    matrix: dict[Name, Annotated[list[MatrixValue], Field(min_length=1), BeforeValidator(_listed)]] = Field(
-        default={}, max_length=20
-    )
+    matrix: dict[Name, MatrixValues] = Field(default={}, max_length=20)
     """Values for keys of the caller or the line, or for `${NAME}`. Each combination becomes a scenario."""
     variant: SkipJsonSchema[Variant | None] = None
     _origins: Origins = Origins()

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Self
+from unicodedata import normalize
 
 from steerableplex.core.errors import InputError
 from steerableplex.core.validation import suggest
@@ -38,4 +39,4 @@ class TagFilter:
 
 def _each(tags: Tags) -> frozenset[str]:
     listed = [tags] if isinstance(tags, str) else tags
-    return frozenset(tag.strip() for given in listed for tag in given.split(","))
+    return frozenset(normalize("NFC", tag.strip()) for given in listed for tag in given.split(","))

@@ -133,7 +133,7 @@ class Document:
         try:
             return model.model_validate(values or self.values, context=context)
         except ValidationError as error:
-            raise YamlError(*(self.problem(*each) for each in problems(error, model))) from error
+            raise YamlError(*(self.problem(*each) for each in problems(error, model))) from None
 
     def _values(self, node: yaml.Node, at: Location) -> Any:
         self._marks.setdefault(at, node.start_mark)
