@@ -271,6 +271,10 @@ class ExportFlags:
     """Write one row for each call to this file."""
     html: Path | None = None
     """Write the report to this file."""
+    markdown: Path | None = None
+    """Write a summary for a pull request or a CI job's page to this file."""
+    max_audio_mb: Annotated[float, Parameter(validator=Number(gte=0))] = 15
+    """The most room that audio may take in the report. 0 leaves it out."""
 
 
 @Parameter(name="*", group="Agent")

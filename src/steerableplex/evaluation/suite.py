@@ -262,12 +262,19 @@ class SuiteResult(Sequence[Result]):
             raise not_passed(self.outcome, calls, counts)
 
     def write(
-        self, *, junit: StrPath | None = None, csv: StrPath | None = None, html: StrPath | None = None
+        self,
+        *,
+        junit: StrPath | None = None,
+        csv: StrPath | None = None,
+        html: StrPath | None = None,
+        markdown: StrPath | None = None,
+        max_audio_mb: float = 15,
     ) -> None:
-        """Write JUnit XML, one CSV row for each call, or the HTML report."""
+        """Write JUnit XML, one CSV row for each call, the HTML report, or a summary in Markdown."""
         from steerableplex.evaluation.reports.exports import Exports
 
-        Exports(*(Path(path) if path else None for path in (junit, csv, html))).show(self)
+        paths = (Path(path) if path else None for path in (junit, csv, html, markdown))
+        Exports(*paths, max_audio_mb=max_audio_mb).show(self)
 
 
 def suite_result(
