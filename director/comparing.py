@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
-from steerableplex.core.text import phrasing
-from steerableplex.core.text.values import Date, Number, Quantity, agree, values
-from steerableplex.core.text.words import contains, likeness, sentences, words
-from steerableplex.director.situation import kind_of
+from steerableplex.core.text.values import Date, Number, Quantity, agree
+from steerableplex.core.text.words import sentences
+from steerableplex.director.language import Language
 
 _LONG_NUMBER_DIGITS = 5
 _SAME_NAME = 0.72
@@ -18,16 +17,14 @@ _NEAR_NAME = 0.6
 _NEAR_CODE = 60
 _LONGEST_OPTION_WORDS = 6
 _STEM_LETTERS = 4
-_POLITE = {"woul", "like", "plea", "want", "need", "have", "that", "this", "with", "coul", "will", "than"}
-_AS_IN = re.compile(r"\b(\w),? (?:as in|for|like) \w+", re.IGNORECASE)
-_PROPER_NOUN = re.compile(r"(?<=[\w,:] )[A-Z][a-z]{2,}")
-_BETWEEN_OPTIONS = re.compile(r"\b(?:or|and)\b|(?<![apmAPM])[.;?]\s")
+_PROPER_NOUN = re.compile(r"(?<=[\w,:] )[A-ZÀ-ÖØ-Þ][a-zß-öø-ÿ]{2,}")
 
 
 @dataclass(frozen=True, slots=True)
 class Known:
     """What the caller can check a turn against."""
 
+    language: Language
     facts: Mapping[str, str]
     lines: Sequence[str]
     """Its own, oldest first."""
@@ -46,40 +43,51 @@ class Comparison:
     wrong_lines: list[str] = field(default_factory=list)
 
 
-def is_code(value: str) -> bool:
+def is_code(value: str, language: Language) -> bool:
     """Whether it is given letter by letter."""
     signs = re.sub(r"[\s-]", "", value)
     in_capitals = signs.isalnum() and signs.isupper() and (" " not in value or not signs.isalpha())
     mixed = bool(re.fullmatch(r"(?=.*\d[a-z]+\d|.*[a-z]\d)\w+", value, re.IGNORECASE))
-    return "@" in value or ((in_capitals or mixed) and all(isinstance(v, Number) for v in values(value)))
+    return "@" in value or (
+        (in_capitals or mixed) and all(isinstance(v, Number) for v in language.values(value))
+    )
 
 
-def is_given_in_groups(value: str) -> bool:
-    long = (isinstance(each, Number) and len(each.digits) >= _LONG_NUMBER_DIGITS for each in values(value))
-    return is_code(value) or any(long)
+def is_given_in_groups(value: str, language: Language) -> bool:
+    long = (
+        isinstance(each, Number) and len(each.digits) >= _LONG_NUMBER_DIGITS
+        for each in language.values(value)
+    )
+    return is_code(value, language) or any(long)
 
 
 def compare(turn: str, known: Known, about: Sequence[str]) -> Comparison:
     """`about` names the facts that the reader takes the turn to be about."""
-    found, facts = Comparison(), {k: v for k, v in known.facts.items() if not phrasing.is_yes_or_no(v)}
+    language = known.language
+    found, facts = (
+        Comparison(),
+        {k: v for k, v in known.facts.items() if not language.phrases.is_yes_or_no(v)},
+    )
     ordered = sorted(facts, key=lambda key: key not in about)
     rest = turn
     for key in ordered:  # The number in an address or a title must not run into its neighbour.
-        if _is_text_with_number(facts[key]):
+        if _is_text_with_number(facts[key], language):
             rest, count = re.subn(
                 rf"\b{re.escape(facts[key])}(?!\w)", ";", rest, count=1, flags=re.IGNORECASE
             )
             found.right += [key] * count
-    ordered, heard = [key for key in ordered if key not in found.right], values(rest)
-    missing = {key: _take(values(facts[key]), heard) for key in ordered if not is_code(facts[key])}
-    changes = [line for line in known.lines[1:] if kind_of(line) == "changes"]
+    ordered, heard = [key for key in ordered if key not in found.right], language.values(rest)
+    missing = {
+        key: _take(language.values(facts[key]), heard) for key in ordered if not is_code(facts[key], language)
+    }
+    changes = [line for line in known.lines[1:] if language.kind_of(line) == "changes"]
     # In a summary the facts have the last word. A lone value may be one that a goal brought up.
     for line in [*known.accepted, *(changes if len(about) > 1 else known.lines)]:
-        _take(values(line), heard)
+        _take(language.values(line), heard)
     for key in ordered:
         value = facts[key]
-        if is_code(value) or not values(value):
-            verdict = (_compare_code if is_code(value) else _compare_name)(turn, value, known)
+        if is_code(value, language) or not language.values(value):
+            verdict = (_compare_code if is_code(value, language) else _compare_name)(turn, value, known)
             found.right += [key] * (verdict is True)
             found.wrong |= {key: []} if verdict is False and key in about else {}
         elif not missing[key]:
@@ -96,39 +104,46 @@ def compare(turn: str, known: Known, about: Sequence[str]) -> Comparison:
     return found
 
 
-def offered(turn: str, value: str) -> bool | None:
+def offered(turn: str, value: str, language: Language) -> bool | None:
     """Whether one of the turn's options is this value. None if they cannot be compared with it."""
-    if not (wanted := values(value)):
-        return contains(turn, value) or likeness(turn, value).score >= 0.9 or None
+    if not (wanted := language.values(value)):
+        return language.contains(turn, value) or language.likeness(turn, value) >= 0.9 or None
     verdicts = []
-    for option in _BETWEEN_OPTIONS.split(turn):
-        there = values(option)
+    for option in language.cues.between_options.split(turn):
+        there = language.values(option)
         parts = [{agree(ours, theirs) for theirs in there} - {None} for ours in wanted]
         if any(parts):
             verdicts.append(all(True in part for part in parts if part))
     return any(verdicts) if verdicts else None
 
 
-def is_choice(turn: str) -> bool:
+def is_choice(turn: str, language: Language) -> bool:
     """Whether the turn lists options. A flight's two times are one offer, and "10, 11 and 2" are three."""
-    items = [item for option in _BETWEEN_OPTIONS.split(turn) for item in option.split(", ") if item.strip()]
-    kinds = [{type(value) for value in values(item)} - {Number} for item in items]
+    items = [
+        item
+        for option in language.cues.between_options.split(turn)
+        for item in option.split(", ")
+        if item.strip()
+    ]
+    kinds = [{type(value) for value in language.values(item)} - {Number} for item in items]
     listed = any(
         kinds[at - 1] & kinds[at] and len(items[at].split()) <= _LONGEST_OPTION_WORDS
         for at in range(1, len(items))
     )
-    asks_which = any(words(said)[:1] == ["which"] for said in sentences(turn))
-    return listed or "or" in words(turn) or asks_which
+    asks_which = any(language.has(language.cues.which, said) for said in sentences(turn))
+    return listed or language.has_alternative(turn) or asks_which
 
 
-def has_rival(turn: str, value: str) -> bool:
+def has_rival(turn: str, value: str, language: Language) -> bool:
     """Whether the turn also holds another day or time. That shows even where STT dropped the punctuation."""
-    wanted = [ours for ours in values(value) if not isinstance(ours, Number)]
-    return any(agree(ours, theirs) is False for ours in wanted for theirs in values(turn))
+    wanted = [ours for ours in language.values(value) if not isinstance(ours, Number)]
+    return any(agree(ours, theirs) is False for ours in wanted for theirs in language.values(turn))
 
 
-def _is_text_with_number(value: str) -> bool:
-    return bool(re.search("[A-Za-z]{3}", value)) and {type(each) for each in values(value)} == {Number}
+def _is_text_with_number(value: str, language: Language) -> bool:
+    return bool(re.search("[A-Za-z]{3}", value)) and {type(each) for each in language.values(value)} == {
+        Number
+    }
 
 
 def _take(wanted: list[Quantity], heard: list[Quantity]) -> list[Quantity]:
@@ -163,10 +178,9 @@ def _mistaken(ours: Quantity, theirs: Quantity, about: bool) -> bool:
 
 
 def _compare_code(turn: str, value: str, known: Known) -> bool | None:
-    heard, wanted = (
-        re.sub(r"\W|dot|dash|underscore", "", "".join(words(_AS_IN.sub(r"\1", text)))).replace("0", "o")
-        for text in (turn, value)
-    )
+    cues = known.language.cues
+    joined = ("".join(known.language.words(cues.as_in.sub(r"\1", text))) for text in (turn, value))
+    heard, wanted = (re.sub(rf"\W|{cues.symbols.pattern}", "", text).replace("0", "o") for text in joined)
     if wanted in heard:
         return True
     return False if fuzz.partial_ratio(wanted, heard) >= _NEAR_CODE else None
@@ -174,52 +188,64 @@ def _compare_code(turn: str, value: str, known: Known) -> bool | None:
 
 def _compare_name(turn: str, value: str, known: Known) -> bool | None:
     """Other text may be put in other words, so only a name can be wrong: when another stands in its place."""
-    scores = [likeness(turn, part).score for part in value.split()]
+    language = known.language
+    scores = [language.likeness(turn, part) for part in value.split()]
     parts = [score >= _SAME_NAME for score in scores]
     # STT cannot spell a rare name, so one that is right vouches for a near miss beside it.
     if all(parts) or (max(scores) == 1 and min(scores) >= _NEAR_NAME):
         return True
     ours = " ".join([*known.facts.values(), *known.lines, *known.accepted])
-    strangers = [name for name in _PROPER_NOUN.findall(turn) if _is_name(name)]
-    other = any(likeness(ours, name).score < _SAME_NAME for name in strangers)
+    strangers = [name for name in _PROPER_NOUN.findall(turn) if _is_name(name, language)]
+    other = any(language.likeness(ours, name) < _SAME_NAME for name in strangers)
     return False if value.istitle() and other else any(parts) or None
 
 
-def _is_name(word: str) -> bool:
-    return not any(isinstance(value, Date) for value in values(f"{word} 9"))
+def _is_name(word: str, language: Language) -> bool:
+    return not any(isinstance(value, Date) for value in language.values(f"{word} 9"))
 
 
 def _misquoted(turn: str, known: Known, changes: list[str], unexplained: list[Quantity]) -> Iterator[str]:
     """The caller's lines that the turn gets a value of wrong, or whose change of mind it ignores."""
-    said = values(turn)
+    language = known.language
+    said = language.values(turn)
     for index, line in enumerate(known.lines):
         later = [
-            value for change in changes if change in known.lines[index + 1 :] for value in values(change)
+            value
+            for change in changes
+            if change in known.lines[index + 1 :]
+            for value in language.values(change)
         ]
-        stale = [v for before in known.lines[:index] for v in values(before) if v in said] * (line in changes)
-        for ours in _take(values(line), list(said)):
+        stale = [v for before in known.lines[:index] for v in language.values(before) if v in said] * (
+            line in changes
+        )
+        for ours in _take(language.values(line), list(said)):
             rivals = [theirs for theirs in (*unexplained, *stale) if agree(ours, theirs) is False]
             current = not any(type(new) is type(ours) for new in later)
-            if current and any(_same_subject(line, ours, turn, rival) or rival in stale for rival in rivals):
+            if current and any(
+                _same_subject(line, ours, turn, rival, language) or rival in stale for rival in rivals
+            ):
                 yield line
 
 
-def _same_subject(line: str, ours: Quantity, turn: str, theirs: Quantity) -> bool:
+def _same_subject(line: str, ours: Quantity, turn: str, theirs: Quantity, language: Language) -> bool:
     """A turn holds numbers of all kinds, so two are of one thing only if the same word is beside them."""
     if isinstance(ours, Number) and isinstance(theirs, Number):
-        return _mistaken(ours, theirs, False) or bool(_beside(line, ours) & _beside(turn, theirs))
-    return kind_of(line) != "request" or share_a_word(line, turn)
+        return _mistaken(ours, theirs, False) or bool(
+            _beside(line, ours, language) & _beside(turn, theirs, language)
+        )
+    return language.kind_of(line) != "request" or share_a_word(line, turn, language)
 
 
-def share_a_word(one: str, other: str) -> bool:
+def share_a_word(one: str, other: str, language: Language) -> bool:
     """One that tells: "reserve" and "reservation" are the same, and "like" does not count."""
     ours, theirs = (
-        {word[:_STEM_LETTERS] for word in words(text) if len(word) >= _STEM_LETTERS} for text in (one, other)
+        {word[:_STEM_LETTERS] for word in language.words(text) if len(word) >= _STEM_LETTERS}
+        for text in (one, other)
     )
-    return bool((ours & theirs) - _POLITE)
+    return bool((ours & theirs) - language.cues.polite)
 
 
-def _beside(text: str, number: Number) -> set[tuple[int, str]]:
-    said = ["", *words(text), ""]
+def _beside(text: str, number: Number, language: Language) -> set[tuple[int, str]]:
+    said = ["", *language.words(text), ""]
     places = [at for at, word in enumerate(said) if word == number.digits]
     return {(side, said[at + side].rstrip("s")) for at in places for side in (-1, 1) if said[at + side]}

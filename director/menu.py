@@ -2,19 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from text_to_num import alpha2digit
 
-_NAMED_KEYS = {"star": "*", "asterisk": "*", "pound": "#", "hash": "#"}
-_HOMOPHONES = {"won": "1", "to": "2", "too": "2", "for": "4"}
-_PURPOSE = r"(?:for|to|if)\b"
-_KEY = re.compile(
-    r"\b(?:press|dial|select|choose|hit|push|enter|touch|option)(?:ing)?[ ,-]*(?:(?:the|number|option|key) )*"
-    rf"(\d+|[*#]|(?:{'|'.join(_NAMED_KEYS)})\b|(?:{'|'.join(_HOMOPHONES)})(?= {_PURPOSE}|[.,]|$))"
-    rf"(?: (?:key|sign|button))?(?: now)?|(?:(?<=[,.] )|(?<= or )|(?<= and ))(\d)(?= {_PURPOSE})",
-    re.IGNORECASE,
-)
-_LEADS_ON = re.compile(rf",? {_PURPOSE}", re.IGNORECASE)
+from steerableplex.core.language import ENGLISH, is_built_in, section
+from steerableplex.core.speech import Value
+
+_NEVER = "(?!)"
 _SENTENCE_END = re.compile(r"(?<![A-Z][a-z])[.?!]+(?: |$)")
 
 
@@ -24,34 +19,78 @@ class Entry:
     label: str
 
 
-def literal_keys(press: str) -> str:
-    """The keys that a goal's `press` spells out, or nothing if it names an entry."""
-    keys = _NAMED_KEYS.get(press.lower(), re.sub(r"[ -]", "", alpha2digit(press, "en", threshold=0)))
-    return keys if re.fullmatch(r"[0-9*#]{1,40}|[A-D]", keys) else ""
+class Keypad(Value):
+    """The `keypad` of a language's file. Its texts are patterns."""
+
+    press: str = _NEVER
+    before_key: str = _NEVER
+    after_key: str = ""
+    named: dict[str, str] = {}
+    """The names of `*` and `#`."""
+    homophones: dict[str, str] = {}
+    """What STT writes for a digit."""
+    purpose: str = _NEVER
+    """The first word of an entry's label."""
+    conjunctions: list[str] = []
+    please: str = _NEVER
+    article: str = _NEVER
+    """A word that is no number here, though it looks like one."""
+    numbers_in: str = ENGLISH
+
+    def literal_keys(self, press: str) -> str:
+        """The keys that a goal's `press` spells out, or nothing if it names an entry."""
+        named = self._named(press) or keypad(ENGLISH)._named(press)
+        keys = named or re.sub(r"[ -]", "", self._in_digits(press))
+        return keys if re.fullmatch(r"[0-9*#]{1,40}|[A-D]", keys) else ""
+
+    def ends_with_pound(self, prompt: str) -> bool:
+        return bool(re.search(rf"#|\b(?:{self.named.get('#', _NEVER)})\b", prompt, re.IGNORECASE))
+
+    def entries(self, text: str) -> list[Entry]:
+        """In the order spoken. A label comes before its key or after it, and full stops may be anywhere."""
+        text = self._in_digits(text)
+        keys = list(re.finditer(self._key(), text, re.IGNORECASE))
+        edges = [0, *(edge for key in keys for edge in key.span()), len(text)]
+        between = [
+            _SENTENCE_END.split(text[start:end]) for start, end in zip(edges[::2], edges[1::2], strict=True)
+        ]
+        leads_on = re.compile(rf",? (?:{self.purpose})\b", re.IGNORECASE)
+        joins, found = "|".join(self.conjunctions), []
+        for index, key in enumerate(keys):
+            before, after = between[index], between[index + 1]
+            # Within a sentence all entries have one form, and its last key shows which.
+            ending = next((pieces for pieces in between[index + 1 :] if len(pieces) > 1), between[-1])
+            follows = bool(leads_on.match(ending[0]))
+            if not follows and not before[-1].strip(" ,"):  # The key is a sentence of its own.
+                follows = bool(leads_on.match(f" {''.join(between[-1]).strip(' ,')}")) or not any(before)
+            pieces = (piece.strip(" ,;") for piece in (after if follows else before[::-1]))
+            label, spoken = next(filter(None, pieces), ""), (key[1] or key[2]).lower()
+            label = re.sub(
+                rf"^({joins})\b,? ?|,? ?\b({joins}|{self.please})$", "", label, flags=re.IGNORECASE
+            )
+            found.append(Entry(self._named(spoken) or self.homophones.get(spoken, spoken), label))
+        return [entry for entry in found if entry.label and self.literal_keys(entry.key)]
+
+    def _key(self) -> str:
+        purpose = rf"(?:{self.purpose})\b"
+        named, homophones = ("|".join(names) or _NEVER for names in (self.named.values(), self.homophones))
+        after_pause = "|".join(["(?<=[,.] )", *(f"(?<= {word} )" for word in self.conjunctions)])
+        return (
+            rf"\b{self.press}[ ,-]*(?:(?:{self.before_key}) )*"
+            rf"(\d+|[*#]|(?:{named})\b|(?:{homophones})(?= {purpose}|[.,]|$)){self.after_key}"
+            rf"|(?:{after_pause})(\d)(?= {purpose})"
+        )
+
+    def _named(self, text: str) -> str:
+        return next((key for key, name in self.named.items() if re.fullmatch(name, text, re.IGNORECASE)), "")
+
+    def _in_digits(self, text: str) -> str:
+        pieces = re.split(f"({self.article})", text, flags=re.IGNORECASE)
+        pieces[::2] = (alpha2digit(piece, self.numbers_in, threshold=0) for piece in pieces[::2])
+        return "".join(pieces)
 
 
-def ends_with_pound(prompt: str) -> bool:
-    return any(_NAMED_KEYS.get(word, word) == "#" for word in re.findall(r"\w+|#", prompt.lower()))
-
-
-def entries(text: str) -> list[Entry]:
-    """In the order spoken. A label comes before its key or after it, and STT's full stops may be anywhere."""
-    text = alpha2digit(text, "en", threshold=0)
-    keys = list(_KEY.finditer(text))
-    edges = [0, *(edge for key in keys for edge in key.span()), len(text)]
-    between = [
-        _SENTENCE_END.split(text[start:end]) for start, end in zip(edges[::2], edges[1::2], strict=True)
-    ]
-    found = []
-    for index, key in enumerate(keys):
-        before, after = between[index], between[index + 1]
-        # Within a sentence all entries have one form, and its last key shows which.
-        ending = next((pieces for pieces in between[index + 1 :] if len(pieces) > 1), between[-1])
-        follows = bool(_LEADS_ON.match(ending[0]))
-        if not follows and not before[-1].strip(" ,"):  # The key is a sentence of its own.
-            follows = bool(_LEADS_ON.match(f" {''.join(between[-1]).strip(' ,')}")) or not any(before)
-        label = next(filter(None, (piece.strip(" ,;") for piece in (after if follows else before[::-1]))), "")
-        spoken = (key[1] or key[2]).lower()
-        label = re.sub(r"^(or|and)\b,? ?|,? ?\b(or|and|please)$", "", label, flags=re.IGNORECASE)
-        found.append(Entry((_NAMED_KEYS | _HOMOPHONES).get(spoken, spoken), label))
-    return [entry for entry in found if entry.label and literal_keys(entry.key)]
+@cache
+def keypad(language: str) -> Keypad:
+    numbers_in = language if is_built_in(language) else ENGLISH
+    return section(language, "keypad", Keypad).model_copy(update={"numbers_in": numbers_in})

@@ -1,5 +1,7 @@
 """The director on text alone, to try a reader without a call."""
 
+from dataclasses import replace
+
 from steerableplex.core.events import GoalChanged, Instructed
 from steerableplex.core.internal_api import Context, State
 from steerableplex.core.scenario.model import Scenario
@@ -36,6 +38,7 @@ def after_first_goal(scenario: Scenario, turn: str) -> Situation:
 
 
 async def move(reader: Reader, situation: Situation) -> Action:
+    situation = replace(situation, prepared=await reader.prepare(situation.context.scenario))
     action = decide(situation, reading := await reader.read(situation))
     while isinstance(action, ListenAgain):  # Text has no slips of STT.
         action = decide(situation, reading.model_copy(update={"heard_again": situation.turn_text}))

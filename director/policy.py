@@ -2,7 +2,6 @@
 
 from steerableplex.core.internal_api import End
 from steerableplex.core.speech import MAX_LINE_CHARACTERS, Direction
-from steerableplex.core.text import phrasing
 from steerableplex.director import wording
 from steerableplex.director.moves import Action, ListenAgain, NoAnswer, keypad, read_backs, recovery, waiting
 from steerableplex.director.moves.answers import answer
@@ -82,7 +81,8 @@ def _owning_doubt(situation: Situation, reading: Reading, move: Direction) -> Di
     repeats = not move.facts and move.goal is None and recovery.times_given(situation, move) > 0
     was_refused = repeats and (situation.is_asked_again or reading.kind == "offers")
     is_suspect = (keeps_missing or was_refused) and not recovery.is_plainly_wanted(situation, move)
-    in_doubt = not reading.sure or is_suspect
+    by_place = reading.first_option != "either"  # An agent may want the option's own words.
+    in_doubt = not reading.sure or is_suspect or by_place
     return move.model_copy(update={"guessed_at": situation.question}) if in_doubt else move
 
 
@@ -98,7 +98,7 @@ def _go_on(situation: Situation, reading: Reading) -> Action:
         return keypad.entry_missing(situation)
     closes = situation.goal_kind == "farewell"
     if reading.kind == "digresses" and not closes:
-        line = wording.goal(situation, phrasing.STEER_BACK, purpose="steer_back")
+        line = wording.goal(situation, situation.stock.steer_back, purpose="steer_back")
     else:
-        line = wording.goal(situation, phrasing.HELLO * (situation.was_transferred and not closes))
+        line = wording.goal(situation, situation.stock.hello * (situation.was_transferred and not closes))
     return when_due(situation, reading, _owning_doubt(situation, reading, line))

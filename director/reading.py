@@ -2,7 +2,9 @@
 
 from typing import Protocol
 
+from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.speech import Value
+from steerableplex.director.language import Language
 from steerableplex.director.situation import Situation
 from steerableplex.services.classifiers.dialogue_model import Part, Polarity, TurnKind
 
@@ -16,6 +18,8 @@ class Reading(Value):
     part: Part = "whole"
     polarity: Polarity = "same"
     """How its question stands to a yes-or-no fact."""
+    first_option: Polarity = "either"
+    """How the first option of an either-or question does."""
     reply: int | None = None
     """The index of the scenario's `replies` entry that describes it."""
     goal_answers: bool = False
@@ -49,6 +53,9 @@ class Reader(Protocol):
     @property
     def judges_goals(self) -> bool:
         """Whether it can tell that a goal without exact words was carried out."""
+
+    async def prepare(self, scenario: Scenario) -> Language:
+        """Get ready for its language. Only the first time takes long. Raises `ModelError` if it cannot."""
 
     async def read(self, situation: Situation) -> Reading:
         """Raises `ModelError` if no reading could be had."""

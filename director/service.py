@@ -3,18 +3,19 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import httpx2
 
+from steerableplex.core.advice import Surface, add_an_llm
 from steerableplex.core.errors import ModelError
 from steerableplex.core.events import Understanding
 from steerableplex.core.internal_api import Context, End, GoalChange, Introduction, Replay, Steer
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.speech import MAX_LINE_CHARACTERS, Direction
-from steerableplex.core.text import phrasing
 from steerableplex.director.client import CallApi, CallOver, Refused, Server
+from steerableplex.director.language import Language
 from steerableplex.director.moves import Action, ListenAgain
 from steerableplex.director.policy import before_reading, decide, is_doubtful, needs_second_look
 from steerableplex.director.reading import Reader, Reading
@@ -45,14 +46,24 @@ class _Delay:
     until_s: float
 
 
-def unjudgeable_goal(scenario: Scenario) -> str:
+async def get_ready(director: Director, scenarios: Iterable[Scenario]) -> None:
+    """Load and translate before the calls, for any director of this process. This one is then closed."""
+    try:
+        for scenario in scenarios:
+            if scenario.goals:
+                await director.reader.prepare(scenario)
+    finally:
+        await director.reader.close()
+
+
+def unjudgeable_goal(scenario: Scenario, surface: Surface = "cli") -> str:
     """Why the embedded reader cannot direct this scenario, if they cannot."""
     for number, goal in enumerate(scenario.goals, 1):
         if not goal.exact:
             return (
                 f'{scenario.name}: goal {number} ("{goal.do[:200]}") has no "say:", and without an LLM '
-                'nothing can tell whether it was carried out. Add the exact words as "say:", or name an '
-                "OpenAI-compatible endpoint with --llm-url and --llm-model."
+                'nothing can tell whether it was carried out. Add the exact words as "say:", or '
+                f"{add_an_llm(surface)}."
             )
     return ""
 
@@ -94,6 +105,7 @@ class Follower:
     def __init__(self, server: CallApi, director: Director, call_id: str) -> None:
         self._server, self._call_id = server, call_id
         self._reader, self._unscripted = director.reader, director.unscripted
+        self._language: Language | None = None
         self._heard_again: dict[Replay, str] = {}
         self._failed_at_s: list[float] = []
         self._looked_at_s: float | None = None
@@ -129,10 +141,16 @@ class Follower:
 
     async def poll(self, context: Context) -> None:
         """Look at the call once, and act on it."""
-        situation = Situation(context)
         if not context.scenario.goals:
+            situation = Situation(context)
             await self._act(situation, None if context.caller_busy else self._unscripted(situation))
             return
+        try:
+            self._language = self._language or await self._reader.prepare(context.scenario)
+        except ModelError as error:
+            await self._give_up(str(error))
+            return
+        situation = Situation(context, prepared=self._language)
         if not self._reader.judges_goals and (reason := unjudgeable_goal(context.scenario)):
             await self._give_up(reason)
             return
@@ -161,7 +179,7 @@ class Follower:
             reading = await self._reader.read(situation) if situation.turn else Reading()
         action = before_reading(situation) or await self._decide(situation, reading)
         if needs_second_look(situation, reading, action):
-            usual = phrasing.usual_questions(situation.context.scenario)
+            usual = situation.phrases.usual_questions(situation.context.scenario)
             other = replace(situation, heard_as=await self._listen_again(situation, usual))
             other_reading = await self._reader.read(other)
             other_action = await self._decide(other, other_reading)
@@ -207,7 +225,7 @@ class Follower:
         change = GoalChange(goal=situation.goal_index, evidence=evidence)
         await self._server.post(self._call_id, "goals", change)
         fresh = await self._server.context(self._call_id)
-        return Situation(situation.context.model_copy(update={"done": fresh.done}))
+        return replace(situation, context=situation.context.model_copy(update={"done": fresh.done}))
 
     async def _act(self, situation: Situation, action: Action) -> None:
         pending = situation.pending

@@ -1,6 +1,5 @@
 """A call's context, read the way that a director needs it. Nothing is remembered between polls."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, takewhile
@@ -9,11 +8,11 @@ from steerableplex.core.events import TEXT, Instructed
 from steerableplex.core.internal_api import Context
 from steerableplex.core.scenario.model import Goal
 from steerableplex.core.speech import MAX_LINE_CHARACTERS, Direction, Utterance
-from steerableplex.core.text import phrasing
-from steerableplex.core.text.values import values
-from steerableplex.core.text.words import contains, likeness, numbers, sentences, words
+from steerableplex.core.text.phrasing import Phrasebook, Stock
+from steerableplex.core.text.words import numbers, sentences
 from steerableplex.core.turns import caller_lines, last_whole_line, reply_to, text_of
-from steerableplex.services.classifiers.dialogue_model import LineKind, dialogue_model
+from steerableplex.director.language import Language, built_in
+from steerableplex.services.classifiers.dialogue_model import LineKind
 
 LONGEST_PAUSE_S = 4.0
 """After a longer silence the agent starts a new turn, as it does when it comes back from a hold."""
@@ -22,16 +21,9 @@ _SAME_LINE = 0.85
 _SHORTEST_QUOTE_WORDS = 3
 _SHORTEST_QUESTION_WORDS = 4
 _PAUSE_MARGIN_S = 0.6
-_INTERROGATIVE = re.compile(r"(?<=, )(would|do|does|did|is|are|will|shall|should|can|could|which|what)\b")
 _BACKCHANNEL_S = 0.7
 _REACTION_S = 1.2
 """Speech that starts this soon after the caller's is no answer to it."""
-
-
-def kind_of(line: str) -> LineKind:
-    """What a line of the caller's does."""
-    kind, opener = dialogue_model().line_kind(line), phrasing.truth(line.split()[0].rstrip(",!"))
-    return kind if opener is None or kind in ("farewell", "changes") else "agrees" if opener else "declines"
 
 
 @dataclass(frozen=True)
@@ -39,6 +31,20 @@ class Situation:
     context: Context
     heard_as: str = ""
     """Another transcript of the turn, to take in place of the call's own."""
+    prepared: Language | None = None
+    """The language as the reader prepared it, which for a built-in one changes nothing."""
+
+    @property
+    def language(self) -> Language:
+        return self.prepared or built_in(self.context.scenario.language)
+
+    @property
+    def phrases(self) -> Phrasebook:
+        return self.language.phrases
+
+    @property
+    def stock(self) -> Stock:
+        return self.phrases.stock
 
     @property
     def is_text(self) -> bool:
@@ -57,7 +63,11 @@ class Situation:
 
     @cached_property
     def goal_kind(self) -> LineKind | None:
-        return kind_of(self.goal.say or self.goal.do) if self.goal and not self.goal.press else None
+        return (
+            self.language.kind_of(self.goal.say or self.goal.do)
+            if self.goal and not self.goal.press
+            else None
+        )
 
     @property
     def interruption_s(self) -> float | None:
@@ -129,18 +139,18 @@ class Situation:
             return False
         before = [said for said in self.context.dialogue if said.start_s < last.start_s]
         earlier = text_of(reply_to(last_whole_line(before), before))
-        return likeness(earlier, self.question).score >= _SAME_LINE
+        return self.language.likeness(earlier, self.question) >= _SAME_LINE
 
     @cached_property
     def options(self) -> str:
         """Where the turn lists its choices. A question that holds them all may follow an echo of anything."""
-        asked = sentences(self.question)[-1:]
-        if not asked or not (choice := re.search(r"\bor\b", asked[0])):
+        asked, cues = sentences(self.question)[-1:], self.language.cues
+        if not asked or not (choice := cues.alternative.search(asked[0])):
             return self.turn_text
-        start = _INTERROGATIVE.search(asked[0], 0, choice.start())
+        start = cues.interrogative.search(asked[0], 0, choice.start())
         own = asked[0][start.start() if start else 0 :]
         # "I have 10 on Monday. Does that suit, or shall I look again?"
-        points_back = {"that", "those", "either", "one"} & set(own.split()) and values(self.turn_text)
+        points_back = cues.points_back.search(own) and self.language.values(self.turn_text)
         return self.turn_text if points_back else own
 
     @cached_property
@@ -222,8 +232,11 @@ class Situation:
         whole = (line for line in reversed(caller_lines(dialogue)) if not line.cut_off)
         return len(list(takewhile(lambda line: not reply_to(line, dialogue), whole)))
 
+    def is_yes_or_no(self, key: str) -> bool:
+        return self.phrases.is_yes_or_no(self.context.scenario.facts[key])
+
     def has_said(self, value: str) -> bool:
-        return any(contains(line.text, value) for line, _ in self.spoken)
+        return any(self.language.contains(line.text, value) for line, _ in self.spoken)
 
     def talked_over(self, line: Utterance) -> bool | None:
         """Whether the agent spoke on through the line, and so may have missed it. None until that shows."""
@@ -249,22 +262,28 @@ class Situation:
 
     def is_evidence(self, quote: str) -> bool:
         """Whether the caller said this for the open goal. Two words prove nothing, unless they are all."""
-        if len(words(quote)) < _SHORTEST_QUOTE_WORDS:
-            return any(words(line.text) == words(quote) != [] for line in self.lines_for_goal)
-        return contains(text_of(self.lines_for_goal), quote)
+        if len(self.language.words(quote)) < _SHORTEST_QUOTE_WORDS:
+            return any(
+                self.language.words(line.text) == self.language.words(quote) != []
+                for line in self.lines_for_goal
+            )
+        return self.language.contains(text_of(self.lines_for_goal), quote)
 
     def spoken_exactly(self) -> str | None:
         """The played words that are the open goal's line or keys. None until it shows if they got through."""
         if not (self.goal and self.goal.exact):
             return ""
+        language = self.language.code
         # A duplex actor may pause within a line, and may stray from its words.
         for instruction in self.tries:
             parts = [line for line in self.lines_for_goal if line.instruction_id == instruction.id]
             said, wanted = text_of(parts), self.goal.say or ""
             is_line = (
-                likeness(said, wanted).score >= _SAME_LINE if wanted else bool(said and instruction.keys)
+                self.language.likeness(said, wanted) >= _SAME_LINE
+                if wanted
+                else bool(said and instruction.keys)
             )
-            if is_line and set(numbers(wanted)) <= set(numbers(said)):
+            if is_line and set(numbers(wanted, language)) <= set(numbers(said, language)):
                 needs_hearing = self.goal_kind != "farewell" and not self.context.closing
                 lost = needs_hearing and self.talked_over(parts[0])
                 if not lost:

@@ -2,7 +2,6 @@
 
 from steerableplex.core.internal_api import End
 from steerableplex.core.speech import CARRY_ON, CLOSING_PHRASE, Direction
-from steerableplex.core.text.words import contains
 from steerableplex.director.moves import Action
 from steerableplex.director.moves.waiting import LAST_QUIET_S
 from steerableplex.director.situation import Situation
@@ -11,7 +10,7 @@ from steerableplex.director.situation import Situation
 def take_turns(situation: Situation) -> Action:
     """A duplex actor takes its own turns. The cascade actor is told when it is its turn, and no more."""
     context = situation.context
-    if situation.last_line and contains(situation.last_line.text, CLOSING_PHRASE):
+    if situation.last_line and situation.language.contains(situation.last_line.text, CLOSING_PHRASE):
         over = context.silent_s >= LAST_QUIET_S
         return (
             End(cause="finished", reason="The caller closed the conversation.", state=context.state)

@@ -1,7 +1,5 @@
 """Answering the agent's turn: from a reply, the open goal, the facts, or an earlier line, in that order."""
 
-from steerableplex.core.text import phrasing
-from steerableplex.core.text.words import contains, words
 from steerableplex.director import wording
 from steerableplex.director.comparing import offered, share_a_word
 from steerableplex.director.moves import Answer, NoAnswer, facts, keypad, offers, read_backs
@@ -23,8 +21,12 @@ def answer(situation: Situation, reading: Reading) -> Answer:
 
 
 def _from_scenario(situation: Situation, reading: Reading) -> Answer:
-    has_yes_or_no = any(phrasing.is_yes_or_no(situation.context.scenario.facts[key]) for key in reading.facts)
-    if reading.kind == "yes_no" and "or" in words(situation.question) and not has_yes_or_no:
+    has_yes_or_no = any(situation.is_yes_or_no(key) for key in reading.facts)
+    if (
+        reading.kind == "yes_no"
+        and situation.language.has_alternative(situation.question)
+        and not has_yes_or_no
+    ):
         reading = reading.model_copy(update={"kind": "offers"})
     if reading.kind == "yes_no" and read_backs.names_a_value(situation, reading):
         reading = reading.model_copy(update={"kind": "confirms"})
@@ -32,6 +34,12 @@ def _from_scenario(situation: Situation, reading: Reading) -> Answer:
         return correction
     if _goal_answers(situation, reading):
         return wording.goal(situation)
+    if (
+        has_yes_or_no
+        and reading.polarity == reading.first_option == "either"
+        and not situation.phrases.denial
+    ):
+        return NoAnswer()  # The fact is one of the two options, but which?
     match reading.kind:
         case "asks" | "key_in" | "yes_no":
             return facts.give(situation, reading)
@@ -48,30 +56,33 @@ def _from_scenario(situation: Situation, reading: Reading) -> Answer:
         case "menu":
             return keypad.unforeseen(situation, reading)
         case "hold" | "transfer":
-            return wording.say("answer", phrasing.WILL_HOLD, stance="will_hold")
+            return wording.say("answer", situation.stock.will_hold, stance="will_hold")
         case "still_there" if not situation.is_checking_in:  # Or it is only saying that it is there itself.
             missed_us = situation.turn[0] == situation.reply[0]
-            again = wording.again(situation, phrasing.STILL_HERE) if missed_us else None
-            return again or wording.say("answer", phrasing.STILL_HERE)
+            again = wording.again(situation, situation.stock.still_here) if missed_us else None
+            return again or wording.say("answer", situation.stock.still_here)
     return None
 
 
 def _goal_answers(situation: Situation, reading: Reading) -> bool:
+    language = situation.language
     goal, kind, known = situation.goal, situation.goal_kind, situation.context.scenario.facts
     if not goal or goal.press or reading.kind in ("spell", "key_in", "menu"):
         return False
-    asked = [known[key] for key in reading.facts if not phrasing.is_yes_or_no(known[key])]
-    says_yes = words(goal.say or "")[:1] == ["yes"]  # Even if it goes on to say goodbye.
+    asked = [known[key] for key in reading.facts if not situation.is_yes_or_no(key)]
+    says_yes = language.says_yes(goal.say or "")  # Even if it goes on to say goodbye.
     if reading.kind in _TAKES_YES_OR_NO and (says_yes or kind in ("agrees", "declines")):
         return len(asked) == len(reading.facts)
     if (
         reading.kind in ("proceeds", "extra")
         and not situation.own_lines
-        and share_a_word(goal.say or goal.do, situation.question)
+        and share_a_word(goal.say or goal.do, situation.question, language)
     ):
         return kind == "request"  # The greeting has guessed the caller's business.
     if reading.kind in ("confirms", "proceeds"):
         return kind == "changes"  # Once the caller has agreed, it is too late for that.
-    holds_facts = bool(asked) and all(contains(goal.say or goal.do, value) for value in asked)
-    is_offered = reading.kind == "offers" and bool(goal.say and offered(situation.options, goal.say))
+    holds_facts = bool(asked) and all(language.contains(goal.say or goal.do, value) for value in asked)
+    is_offered = reading.kind == "offers" and bool(
+        goal.say and offered(situation.options, goal.say, language)
+    )
     return kind != "farewell" and (reading.goal_answers or holds_facts or is_offered)

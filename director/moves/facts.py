@@ -3,26 +3,25 @@
 import re
 
 from steerableplex.core.speech import MAX_LINE_CHARACTERS, Direction
-from steerableplex.core.text import phrasing
-from steerableplex.core.text.values import agree, values
-from steerableplex.core.text.words import contains, words
+from steerableplex.core.text.values import agree
 from steerableplex.director import wording
 from steerableplex.director.moves import Answer, NoAnswer
 from steerableplex.director.reading import Reading
-from steerableplex.director.situation import Situation, kind_of
+from steerableplex.director.situation import Situation
 
-_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+(?: [A-Z]\w+)*")
+_NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-ÖØ-Þ]\w+(?: [A-ZÀ-ÖØ-Þ]\w+)*")
 
 
 def give(situation: Situation, reading: Reading) -> Answer:
+    language = situation.language
     facts, earlier = situation.context.scenario.facts, reading.earlier_line
-    asked = [value for key in reading.facts for value in values(facts[key])]
-    outdated = any(agree(new, old) is False for old in asked for new in values(earlier))
-    if reading.facts and not (outdated and kind_of(earlier) == "changes"):
+    asked = [value for key in reading.facts for value in language.values(facts[key])]
+    outdated = any(agree(new, old) is False for old in asked for new in language.values(earlier))
+    if reading.facts and not (outdated and language.kind_of(earlier) == "changes"):
         return wording.facts(situation, reading, reading.facts)
     if earlier:
         return wording.say("answer", earlier)
-    if words(reading.answer):
+    if language.words(reading.answer):
         return Direction(text=reading.answer[:MAX_LINE_CHARACTERS], purpose="answer")
     return NoAnswer() if reading.asks(situation) else None
 
@@ -31,7 +30,11 @@ def repeat(situation: Situation) -> Direction | None:
     """The same line, unless it gave whole facts: those may need spelling by now."""
     facts, instruction = situation.context.scenario.facts, situation.last_instruction
     keys = [key for key in instruction.facts if key in facts] if instruction else []
-    if instruction and keys and instruction.say == " ".join(phrasing.fact(key, facts[key]) for key in keys):
+    if (
+        instruction
+        and keys
+        and instruction.say == " ".join(situation.phrases.fact(key, facts[key]) for key in keys)
+    ):
         return wording.facts(situation, Reading(kind="repeat"), keys, "repeat")
     return wording.again(situation)
 
@@ -45,9 +48,10 @@ def spell(situation: Situation, reading: Reading) -> Answer:
     just_said = [
         k
         for k in facts
-        if (instruction and k in instruction.facts) or (last and contains(last.text, facts[k]))
+        if (instruction and k in instruction.facts)
+        or (last and situation.language.contains(last.text, facts[k]))
     ]
-    spellable = [key for key in reading.facts or just_said if not phrasing.is_yes_or_no(facts[key])]
+    spellable = [key for key in reading.facts or just_said if not situation.is_yes_or_no(key)]
     if keys := [key for key in spellable if any(map(str.isalpha, facts[key]))] or spellable:
         return wording.facts(situation, reading, keys)
     if reading.goal_answers and situation.goal_kind not in (None, "farewell"):

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from steerableplex.core.internal_api import End
+from steerableplex.core.language import is_built_in
 from steerableplex.core.speech import Direction
 from steerableplex.director import wording
-from steerableplex.director.menu import entries, literal_keys
 from steerableplex.director.moves import Answer, NoAnswer, timing
 from steerableplex.director.moves.waiting import NO_REPLY_S
 from steerableplex.director.reading import Reading
@@ -14,11 +14,12 @@ from steerableplex.director.situation import Situation
 
 def for_goal(situation: Situation, reading: Reading) -> Direction | None:
     """The open goal's keys, if it has any and this is the turn for them."""
+    keypad = situation.language.keypad
     if not situation.goal or not situation.goal.press:
         return None
     asks_first = reading.kind in ("asks", "spell", "yes_no") and (reading.facts or reading.reply is not None)
-    keys = literal_keys(situation.goal.press)
-    if (keys and asks_first) or not (keys := keys or literal_keys(reading.key)):
+    keys = keypad.literal_keys(situation.goal.press)
+    if (keys and asks_first) or not (keys := keys or keypad.literal_keys(reading.key)):
         return None
     direction = wording.press("goal", keys, goal=situation.goal_index)
     if situation.interruption_s is not None:
@@ -31,9 +32,11 @@ def for_goal(situation: Situation, reading: Reading) -> Direction | None:
 
 
 def unforeseen(situation: Situation, reading: Reading) -> Answer:
-    if keys := literal_keys(reading.key):
+    keypad = situation.language.keypad
+    if keys := keypad.literal_keys(reading.key):
         return wording.press("answer", keys)
-    return NoAnswer() if entries(situation.turn_text) else None
+    takes_readers_word = not is_built_in(situation.language.code)
+    return NoAnswer() if takes_readers_word or keypad.entries(situation.turn_text) else None
 
 
 def entry_missing(situation: Situation) -> End | None:
@@ -49,4 +52,6 @@ def entry_missing(situation: Situation) -> End | None:
 
 
 def _times_heard(situation: Situation) -> list[int]:
-    return list(Counter(entry.key for entry in entries(situation.reply_text)).values())
+    return list(
+        Counter(entry.key for entry in situation.language.keypad.entries(situation.reply_text)).values()
+    )

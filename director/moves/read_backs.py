@@ -2,9 +2,7 @@
 
 from dataclasses import replace
 
-from steerableplex.core.text import phrasing
-from steerableplex.core.text.values import Number, values
-from steerableplex.core.text.words import words
+from steerableplex.core.text.values import Number
 from steerableplex.core.turns import reply_to, text_of
 from steerableplex.director import wording
 from steerableplex.director.comparing import Comparison, Known, compare, is_given_in_groups
@@ -24,12 +22,17 @@ def may_go_on(situation: Situation) -> bool:
 
     The voice rises there, so STT may well write a question mark.
     """
+    language = situation.language
     turn, facts = situation.turn_text, situation.context.scenario.facts
-    last = "".join(words(turn)[-1:])
+    last = "".join(language.words(turn)[-1:])
     is_group = (len(last) == 1 and last.isalpha()) or (
-        last[:1].isdigit() and Number in map(type, values(turn))
+        last[:1].isdigit() and Number in map(type, language.values(turn))
     )
-    long = [key for key, value in facts.items() if is_given_in_groups(value) and situation.has_said(value)]
+    long = [
+        key
+        for key, value in facts.items()
+        if is_given_in_groups(value, language) and situation.has_said(value)
+    ]
     return is_group and bool(long) and not set(long) & set(compare(turn, _known(situation), long).right)
 
 
@@ -54,8 +57,8 @@ def correct(situation: Situation, reading: Reading) -> Answer:
     # Two hearings that differ prove nothing, unless the value will not come out right the next time either.
     hearings_agree = all(first.wrong[key] == second.wrong.get(key) for key in keys)
     if hearings_agree or any(instruction.corrects for instruction in situation.detours[:1]):
-        return wording.say("correct", phrasing.WRONG, *given, *lines, **fields)
-    return wording.say("facts", phrasing.ONCE_MORE, *given, *lines, **fields)
+        return wording.say("correct", situation.stock.wrong, *given, *lines, **fields)
+    return wording.say("facts", situation.stock.once_more, *given, *lines, **fields)
 
 
 def confirm(situation: Situation, reading: Reading) -> Answer:
@@ -65,7 +68,9 @@ def confirm(situation: Situation, reading: Reading) -> Answer:
     if not wants_yes and not reading.asks(situation):
         return None
     unverified = [situation.context.scenario.facts[key] for key in found.unverified]
-    return wording.say("confirm", phrasing.provided(unverified) if unverified else phrasing.CORRECT)
+    return wording.say(
+        "confirm", situation.phrases.provided(unverified) if unverified else situation.stock.correct
+    )
 
 
 def _compare(situation: Situation, reading: Reading, turn: str) -> Comparison:
@@ -73,7 +78,7 @@ def _compare(situation: Situation, reading: Reading, turn: str) -> Comparison:
     if reads_back:
         return compare(turn, known, reading.facts)
     # In passing, only a near miss of a long number that the caller has given is plainly wrong.
-    long = {key: value for key, value in known.facts.items() if is_given_in_groups(value)}
+    long = {key: value for key, value in known.facts.items() if is_given_in_groups(value, situation.language)}
     found = (
         compare(turn, replace(known, facts=long), [])
         if any(map(situation.has_said, long.values()))
@@ -91,4 +96,4 @@ def _known(situation: Situation) -> Known:
             reply = reply_to(before, situation.context.dialogue)
             accepted.append(text_of([said for said in reply if said.start_s < line.start_s]))
         before = line
-    return Known(situation.context.scenario.facts, situation.own_lines, accepted)
+    return Known(situation.language, situation.context.scenario.facts, situation.own_lines, accepted)

@@ -4,14 +4,11 @@ from collections import Counter
 
 from steerableplex.core.internal_api import End
 from steerableplex.core.speech import MAX_LINE_CHARACTERS, Direction, Unanswered
-from steerableplex.core.text import phrasing
-from steerableplex.core.text.values import values
-from steerableplex.core.text.words import contains, likeness
 from steerableplex.director import wording
 from steerableplex.director.moves import Action, keypad, waiting
 from steerableplex.director.moves.timing import when_due
 from steerableplex.director.reading import Reading
-from steerableplex.director.situation import Situation, kind_of
+from steerableplex.director.situation import Situation
 
 HESITATION_S = 1.2
 MAX_SAME_ANSWERS = 3
@@ -35,7 +32,7 @@ def unheard(situation: Situation, reading: Reading) -> Direction | None:
         and reading.kind != "goodbye"
     ):
         return wording.again(situation) if repeats[instruction.say] < MAX_REPEATS else None
-    kinds = {line: kind_of(line) for line in situation.own_lines}
+    kinds = {line: situation.language.kind_of(line) for line in situation.own_lines}
     said = [line for line, kind in kinds.items() if kind != "greeting"]
     if reading.kind not in ("opens", "greets") or situation.tries or not said or "farewell" in kinds.values():
         return None
@@ -44,7 +41,7 @@ def unheard(situation: Situation, reading: Reading) -> Direction | None:
     goals_spoken_s = [line.start_s for line, instruction in situation.spoken if instruction.goal is not None]
     was_deaf = situation.goal_index == 1 and max(goals_spoken_s, default=greeted_s) < greeted_s
     if situation.was_transferred:
-        line, is_wanted = f"{phrasing.HELLO} {request}", situation.goal_kind != "request"
+        line, is_wanted = f"{situation.stock.hello} {request}", situation.goal_kind != "request"
     else:
         line, is_wanted = request, reading.kind == "opens" and situation.goal_kind in (None, "farewell")
     return wording.say("repeat", line) if (was_deaf or is_wanted) and not repeats[line] else None
@@ -65,12 +62,12 @@ def admit(situation: Situation, reading: Reading) -> Action:
         return when_due(situation, reading, wording.goal(situation, guessed_at=question))
     unanswered = Unanswered(question=question, menu=is_menu)
     before = [instruction.unanswered.question for instruction in situation.detours if instruction.unanswered]
-    insists = any(likeness(question, asked).score >= _SAME_QUESTION for asked in before)
+    insists = any(situation.language.likeness(question, asked) >= _SAME_QUESTION for asked in before)
     has_more = situation.goal_kind not in (None, "farewell")
     if not insists and len(before) < (1 if has_more else _MOST_UNSURE):
-        unsure = wording.say("unsure", phrasing.NOT_SURE, unanswered=unanswered)
+        unsure = wording.say("unsure", situation.stock.not_sure, unanswered=unanswered)
         return when_due(situation, reading, unsure, HESITATION_S)
-    return _move_on(situation, reading, phrasing.DO_NOT_KNOW, unanswered)
+    return _move_on(situation, reading, situation.stock.do_not_know, unanswered)
 
 
 def times_given(situation: Situation, move: Direction) -> int:
@@ -91,9 +88,10 @@ def is_going_round(situation: Situation, move: Direction) -> bool:
 
 def is_plainly_wanted(situation: Situation, move: Direction) -> bool:
     """Whether the caller cannot have mistaken what the agent's turn called for."""
+    language = situation.language
     if move.corrects:
-        return all(values(value) for value in move.corrects)
-    named = (contains(situation.turn_text, phrasing.label(key)) for key in move.facts)
+        return all(language.values(value) for value in move.corrects)
+    named = (language.contains(situation.turn_text, situation.phrases.label(key)) for key in move.facts)
     return move.purpose == "repeat" or (bool(move.facts) and all(named))
 
 
@@ -103,7 +101,7 @@ def give_up(situation: Situation, reading: Reading, move: Direction) -> Action:
         return admit(situation, reading)
     checks_outcome = any(check.checks_outcome for check in context.scenario.expect)
     if move.purpose == "repeat" and checks_outcome and not (situation.goal and situation.goal.press):
-        return _move_on(situation, reading, phrasing.NEVER_MIND)
+        return _move_on(situation, reading, situation.stock.never_mind)
     if context.silent_s < waiting.LAST_QUIET_S:
         return None
     reason = f'It did not take the caller\'s answer, however often it came: "{situation.question[-600:]}"'

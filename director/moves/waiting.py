@@ -4,11 +4,10 @@ from itertools import takewhile
 
 from steerableplex.core.internal_api import End
 from steerableplex.core.speech import Direction, Trigger
-from steerableplex.core.text import phrasing
 from steerableplex.director import wording
 from steerableplex.director.moves import timing
 from steerableplex.director.reading import Reading
-from steerableplex.director.situation import Situation, kind_of
+from steerableplex.director.situation import Situation
 from steerableplex.services.classifiers.dialogue_model import HOLDS
 
 NO_REPLY_S = 8.0
@@ -45,7 +44,7 @@ def on_hold(situation: Situation, since_s: float) -> Direction | None:
     context = situation.context
     if context.now_s - since_s < context.scenario.hold_seconds or not situation.agent_is_quiet:
         return None
-    return wording.say("check_in", phrasing.STILL_THERE, trigger=Trigger(when="now"))
+    return wording.say("check_in", situation.stock.still_there, trigger=Trigger(when="now"))
 
 
 def after_check_in(situation: Situation) -> End | None:
@@ -64,7 +63,7 @@ def without_reply(situation: Situation) -> Direction | End | None:
     assert last
     # A yes to a statement asks for nothing, so the agent owes it no reply.
     courtesy = bool(instruction and instruction.purpose == "confirm" and instruction.trigger.seconds)
-    if not situation.goal and last.text and kind_of(last.text) == "farewell":
+    if not situation.goal and last.text and situation.language.kind_of(last.text) == "farewell":
         return finish(situation, NO_REPLY_S / 2)
     if situation.unanswered_lines >= MAX_UNANSWERED_LINES:
         if situation.context.silent_s < NO_REPLY_S:

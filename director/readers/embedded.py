@@ -1,15 +1,15 @@
 """The reader that needs no endpoint: a small model scores the scenario against the agent's turn."""
 
-import re
-from collections.abc import Mapping, Sequence
+import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
-from steerableplex.core.text.phrasing import is_yes_or_no, label
-from steerableplex.core.text.values import Date, Time, values
-from steerableplex.core.text.words import contains, likeness, words
+from steerableplex.core.errors import ModelError
+from steerableplex.core.language import ENGLISH, is_built_in
+from steerableplex.core.scenario.model import Scenario
+from steerableplex.core.text.values import Date, Time
 from steerableplex.director.comparing import share_a_word
-from steerableplex.director.menu import entries
+from steerableplex.director.language import Language, built_in
 from steerableplex.director.reading import Reading
 from steerableplex.director.situation import Situation
 from steerableplex.services.classifiers.dialogue_model import (
@@ -17,6 +17,7 @@ from steerableplex.services.classifiers.dialogue_model import (
     Candidate,
     DialogueModel,
     Fit,
+    Polarity,
     Scores,
     TurnKind,
     dialogue_model,
@@ -37,7 +38,6 @@ _MAY_BE_A_HOLD = 0.35
 _MAY_ASK = 0.2
 _QUOTED = 0.92
 _RECALLED_LINES = 8
-_TIME_WORDS = {"day": Date, "date": Date, "time": Time}
 
 _WANT_DETAILS: tuple[TurnKind, ...] = ("asks", "spell", "key_in", "yes_no")
 _REQUESTS: tuple[TurnKind, ...] = (*_WANT_DETAILS, "offers")
@@ -69,7 +69,13 @@ class EmbeddedReader:
     judges_goals = False
 
     def __init__(self) -> None:
-        self._model = dialogue_model()
+        dialogue_model(ENGLISH)
+
+    async def prepare(self, scenario: Scenario) -> Language:
+        if not is_built_in(scenario.language):
+            raise ModelError(f"Only an LLM can read {scenario.language}, and the director has none.")
+        await asyncio.to_thread(dialogue_model, scenario.language)
+        return built_in(scenario.language)
 
     async def read(self, situation: Situation) -> Reading:
         if not (turn := situation.turn_text):
@@ -81,7 +87,7 @@ class EmbeddedReader:
         ungiven = (fit for key, fit in fits.facts.items() if not situation.has_said(facts[key]))
         if kind == "informs" and may_ask and any(fit.chance >= _FITS for fit in ungiven):
             kind = "asks"  # A clipped question whose mark the STT dropped.
-        asked = _asked(kind, scores, fits.facts, facts)
+        asked = _asked(kind, scores, fits.facts, situation)
         if (
             kind in ("asks", "confirms", "repeat")
             and (again := _time_again(situation, fits.facts))
@@ -106,7 +112,7 @@ class EmbeddedReader:
         elif kind in ("asks", "yes_no"):
             recalled = 1.0 if line is None else fits.earlier_lines[line].chance
             support = min(support, fits.goal if goal_answers else best_fact or recalled)
-        yes_or_no = next((fit for key, fit in asked.items() if is_yes_or_no(facts[key])), Fit(1.0))
+        yes_or_no = next((fit for key, fit in asked.items() if situation.is_yes_or_no(key)), Fit(1.0))
         is_sure = support >= _NO_GUESS and yes_or_no.polarity_chance >= _SURE
         return Reading(
             kind=kind,
@@ -114,6 +120,7 @@ class EmbeddedReader:
             facts=list(asked),
             part=scores.part,
             polarity=yes_or_no.polarity,
+            first_option=_first_option(situation, asked) if yes_or_no.polarity == "either" else "either",
             reply=reply,
             goal_answers=goal_answers,
             earlier_line="" if line is None else earlier[line],
@@ -125,12 +132,20 @@ class EmbeddedReader:
         pass
 
     def _score(self, situation: Situation, earlier: Sequence[str]) -> tuple[Scores, _Fits]:
+        language = situation.language
         scenario, goal, last = situation.context.scenario, situation.goal, situation.last_line
 
         def fact(key: str, value: str) -> Candidate:
             texts = situation.turn_text, last.text if last else ""
-            in_turn, just_said = (not is_yes_or_no(value) and contains(text, value) for text in texts)
-            return Candidate("fact", fact_text(label(key), value), in_turn, just_said)
+            in_turn, just_said = (
+                not situation.phrases.is_yes_or_no(value) and language.contains(text, value) for text in texts
+            )
+            return Candidate(
+                "fact",
+                fact_text(situation.phrases.label(key), value, language.code),
+                in_turn,
+                just_said,
+            )
 
         groups = [
             [fact(key, value) for key, value in scenario.facts.items()],
@@ -138,35 +153,55 @@ class EmbeddedReader:
             [Candidate("line", line) for line in earlier],
             [Candidate("line", goal.say)] if goal and goal.say else [],
         ]
-        scores = self._model.read(situation.turn_text, [each for group in groups for each in group])
+        scores = _model(situation).read(situation.turn_text, [each for group in groups for each in group])
         fits = iter(scores.fits)
         facts, replies, lines, goals = ([next(fits) for _ in group] for group in groups)
         by_key = dict(zip(scenario.facts, facts, strict=True))
         return scores, _Fits(by_key, replies, lines, goals[0].chance if goals else 0.0)
 
     def _replies(self, situation: Situation, fits: list[Fit], asks_a_fact: bool) -> list[Fit]:
+        language = situation.language
         whens = [reply.when for reply in situation.context.scenario.replies]
         if not whens:
             return []
-        alone = self._model.read(situation.question, [Candidate("topic", when) for when in whens]).fits
+        alone = _model(situation).read(situation.question, [Candidate("topic", when) for when in whens]).fits
         chances = []
         for when, in_turn, in_question in zip(whens, fits, alone, strict=True):
             # Beside a request for a fact, only the question itself can call for a reply, and not its lead-in.
             chance = max(in_question.chance, in_turn.chance * (not asks_a_fact))
             # A verdict quotes an unanswered question as a `when` to paste, and that must not fail to match.
-            is_quoted = len(words(when)) > 2 and likeness(situation.turn_text, when).score >= _QUOTED
-            chances.append(max(chance, is_quoted, _NO_GUESS * _names_subject(situation.question, when)))
+            is_quoted = (
+                len(language.words(when)) > 2 and language.likeness(situation.turn_text, when) >= _QUOTED
+            )
+            chances.append(max(chance, is_quoted, _NO_GUESS * _names_subject(situation, when)))
         return [Fit(chance) for chance in chances]
 
     def _key(self, situation: Situation) -> str:
+        language = situation.language
         goal = situation.goal
-        if not goal or not (menu := entries(situation.turn_text)):
+        if not goal or not (menu := language.keypad.entries(situation.turn_text)):
             return ""
         wanted = Candidate("topic", goal.press) if goal.press else Candidate("line", goal.say or goal.do)
-        named = [entry for entry in menu if goal.press and contains(entry.label, goal.press)]
-        fits = [self._model.read(entry.label, [wanted]).fits[0] for entry in named or menu]
+        named = [entry for entry in menu if goal.press and language.contains(entry.label, goal.press)]
+        fits = [_model(situation).read(entry.label, [wanted]).fits[0] for entry in named or menu]
         best = _best(fits, 0.0 if named else _BEST_THERE_IS if goal.press else _FITS)
         return "" if best is None else (named or menu)[best].key
+
+
+def _model(situation: Situation) -> DialogueModel:
+    return dialogue_model(situation.language.code)
+
+
+def _first_option(situation: Situation, asked: dict[str, Fit]) -> Polarity:
+    """Up to its "or", an either-or question is one for a yes or a no."""
+    facts, language = situation.context.scenario.facts, situation.language
+    key = next(key for key in asked if language.phrases.is_yes_or_no(facts[key]))
+    first, *others = language.cues.alternative.split(situation.question)
+    if language.phrases.denial or len(others) != 1:
+        return "either"
+    candidate = Candidate("fact", fact_text(language.phrases.label(key), facts[key], language.code))
+    [fit] = _model(situation).read(f"{first.rstrip(' ,')}?", [candidate]).fits
+    return fit.polarity if fit.chance >= _FITS and fit.polarity_chance >= _SURE else "either"
 
 
 def _kind(scores: Scores, turn: str) -> tuple[TurnKind, bool]:
@@ -181,21 +216,25 @@ def _kind(scores: Scores, turn: str) -> tuple[TurnKind, bool]:
 
 def _asks_for_business(situation: Situation) -> bool:
     """Whether a question that nothing answers may be after the caller's last request once more."""
+    language = situation.language
     last = situation.own_lines[-1] if situation.own_lines else ""
-    is_open = bool(re.search(r"\bwhat (would|do|did|can|are|is it)\b", " ".join(words(situation.question))))
+    is_open = language.has(language.cues.open_question, situation.question)
     tried = any(instruction.say == last for instruction in situation.detours)
-    return bool(last) and not tried and is_open and share_a_word(last, situation.question)
+    return bool(last) and not tried and is_open and share_a_word(last, situation.question, language)
 
 
-def _names_subject(question: str, when: str) -> bool:
+def _names_subject(situation: Situation, when: str) -> bool:
     """Whether the question holds what follows the verb of "asks about parking" or "asks for my postcode"."""
-    subject = re.fullmatch(r".*?\b(?:about|for) (?:(?:my|the|an?|any) )?(.+)", when, re.IGNORECASE)
-    return bool(subject and contains(question, subject[1]))
+    language = situation.language
+    subject = language.cues.subject.fullmatch(when)
+    return bool(subject and language.contains(situation.question, subject[1]))
 
 
 def _by_label(situation: Situation, fits: dict[str, Fit], asked: dict[str, Fit]) -> dict[str, Fit]:
     """A fact that the question names outright, if the model has none or only what has just been refused."""
-    named = [key for key in fits if contains(situation.question, label(key))]
+    named = [
+        key for key in fits if situation.language.contains(situation.question, situation.phrases.label(key))
+    ]
     refused = situation.last_instruction and situation.last_instruction.facts == list(asked)
     if not named or (asked and (not refused or set(asked) & set(named))):
         return {}
@@ -205,16 +244,16 @@ def _by_label(situation: Situation, fits: dict[str, Fit], asked: dict[str, Fit])
 
 def _time_again(situation: Situation, fits: dict[str, Fit]) -> dict[str, Fit]:
     """A bare "what day?" or "which time?" is about the one that the caller has given."""
-    kinds = {
-        _TIME_WORDS.get(word)
-        for before, word in pairwise(words(situation.question))
-        if before in ("what", "which")
-    }
+    language = situation.language
+    cues = {Date: language.cues.what_day, Time: language.cues.what_time}
+    kinds = {kind for kind, cue in cues.items() if language.has(cue, situation.question)}
     facts = situation.context.scenario.facts
     given = [
-        k for k, value in facts.items() if kinds & set(map(type, values(value))) and situation.has_said(value)
+        k
+        for k, value in facts.items()
+        if kinds & set(map(type, language.values(value))) and situation.has_said(value)
     ]
-    return {given[0]: fits[given[0]]} if len(given) == 1 and not values(situation.question) else {}
+    return {given[0]: fits[given[0]]} if len(given) == 1 and not language.values(situation.question) else {}
 
 
 def _best(fits: Sequence[Fit], least: float) -> int | None:
@@ -222,21 +261,29 @@ def _best(fits: Sequence[Fit], least: float) -> int | None:
     return best if best is not None and fits[best].chance >= least else None
 
 
-def _asked(kind: TurnKind, scores: Scores, fits: dict[str, Fit], facts: Mapping[str, str]) -> dict[str, Fit]:
+def _asked(kind: TurnKind, scores: Scores, fits: dict[str, Fit], situation: Situation) -> dict[str, Fit]:
+    language = situation.language
     if kind not in _ABOUT_FACTS:
         return {}
+    facts = situation.context.scenario.facts
     # A yes given for a no would be held against the agent.
-    usable = [key for key, fit in fits.items() if fit.polarity_chance > _FITS or not is_yes_or_no(facts[key])]
+    usable = [
+        key for key, fit in fits.items() if fit.polarity_chance > _FITS or not situation.is_yes_or_no(key)
+    ]
     best = max((fits[key].chance for key in usable), default=0.0)
     floor = _BEST_THERE_IS if kind in ("asks", "key_in") else _FITS
-    names = [key for key in usable if facts[key].istitle() and " " in facts[key] and not values(facts[key])]
+    names = [
+        key
+        for key in usable
+        if facts[key].istitle() and " " in facts[key] and not language.values(facts[key])
+    ]
     if best < floor and names and scores.part in ("first_name", "last_name") and kind in ("asks", "spell"):
         name = max(names, key=lambda key: fits[key].chance)  # Only a name has such a part, whatever its key.
         return {name: fits[name]}
 
     def least(key: str) -> float:
         if kind == "confirms":  # A value can be compared, so the model need only say that it may be this one.
-            return _BARELY if values(facts[key]) else _SURE
+            return _BARELY if language.values(facts[key]) else _SURE
         return min(_FITS, max(best, floor))
 
     return {key: fits[key] for key in usable if fits[key].chance >= least(key)}

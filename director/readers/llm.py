@@ -9,10 +9,13 @@ from typing import Any, get_args
 from pydantic import TypeAdapter, ValidationError
 
 from steerableplex.core.errors import ModelError
+from steerableplex.core.language import ENGLISH, is_built_in
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.validation import first_problem
+from steerableplex.director.language import Language, built_in
 from steerableplex.director.reading import Reading
 from steerableplex.director.situation import Situation
+from steerableplex.director.translation import translated
 from steerableplex.services.classifiers.dialogue_model import Part, Polarity, TurnKind, dialogue_model
 from steerableplex.services.llm.chat import EndpointChat, Message
 
@@ -55,6 +58,12 @@ It must never change or add to what the goals ask for.
 MAX_REQUESTS = 64
 """At once, over all calls. A call that waits its turn is not timed out for it."""
 
+_IN_ANOTHER_LANGUAGE = """\
+"first_option": where "polarity" is "either", "same" if the question's first option means that the fact is \
+true, and "opposite" if it means that the fact is false. Otherwise "either".
+
+The call is in {language}. The names of the facts may be in English.
+"""
 _REMEMBERED = 1024
 _OBJECT = TypeAdapter(dict[str, Any])
 
@@ -67,7 +76,15 @@ class LlmReader:
         self.name = chat.name
         self._chat, self._turns = chat, asyncio.Semaphore(MAX_REQUESTS)
         self._readings: OrderedDict[tuple[str, str], Reading] = OrderedDict()
-        dialogue_model()  # The policy asks it about the caller's lines, so it must be loaded by then.
+        self._translating = asyncio.Lock()
+        dialogue_model(ENGLISH)  # The policy asks it about the caller's lines, so it must be loaded by then.
+
+    async def prepare(self, scenario: Scenario) -> Language:
+        await asyncio.to_thread(dialogue_model, scenario.language)
+        if is_built_in(scenario.language):
+            return built_in(scenario.language)
+        async with self._translating:
+            return await translated(self._chat, scenario)
 
     async def read(self, situation: Situation) -> Reading:
         context, call = situation.context, _call(situation)
@@ -75,7 +92,7 @@ class LlmReader:
         if key not in self._readings:  # Silence changes nothing, and is not worth a request.
             # The part that never changes comes first, for the endpoint's prefix cache.
             messages = [
-                Message(role="system", content=f"{PROMPT}\nThe scenario:\n{_scenario(context.scenario)}"),
+                Message(role="system", content=_system(context.scenario)),
                 Message(role="user", content=call),
             ]
             schema = _schema(context.scenario)
@@ -112,6 +129,11 @@ def _within_scenario(reading: Reading, situation: Situation) -> Reading:
         "earlier_line": reading.earlier_line if reading.earlier_line in situation.own_lines else "",
     }
     return reading.model_copy(update=checked)
+
+
+def _system(scenario: Scenario) -> str:
+    abroad = _IN_ANOTHER_LANGUAGE.format(language=scenario.language) * (scenario.language != ENGLISH)
+    return f"{PROMPT}{abroad}\nThe scenario:\n{_scenario(scenario)}"
 
 
 def _scenario(scenario: Scenario) -> str:
@@ -155,6 +177,7 @@ def _schema(scenario: Scenario) -> dict[str, Any]:
         "facts": {"type": "array", "items": one_of(scenario.facts), "maxItems": max(1, len(scenario.facts))},
         "part": one_of(get_args(Part)),
         "polarity": one_of(get_args(Polarity)),
+        **({} if scenario.language == ENGLISH else {"first_option": one_of(get_args(Polarity))}),
         "reply": {"anyOf": [{"type": "integer"}, {"type": "null"}]},
         "goal_answers": {"type": "boolean"},
         "earlier_line": text(300),

@@ -10,6 +10,7 @@ from steerableplex.services.stt.clarity import lost_words
 from steerableplex.services.stt.interface import STT_RATE
 from steerableplex.services.tts.clip import joined
 from steerableplex.services.vad.detector import WINDOW_S, voiced_windows
+from tests.phrases import STOCK
 
 
 def on_the_phone(clip):
@@ -38,8 +39,8 @@ async def test_the_stock_sentences_are_clear_and_long_enough_for_a_vad(stt, john
 
 
 async def test_joined_clips_keep_their_word_ends(john):
-    first, second = await john.speak(phrasing.WRONG), await john.speak("My code is 7RADOP.")
+    first, second = await john.speak(STOCK.wrong), await john.speak("My code is 7RADOP.")
     clip = joined([first, second], pace=1.0)
     start = len(clip.audio) - len(second.audio)
-    assert clip.played(start) == phrasing.WRONG
+    assert clip.played(start) == STOCK.wrong
     assert clip.word_ends[-4:] == [start + end for end in second.word_ends]

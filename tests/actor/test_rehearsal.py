@@ -20,6 +20,7 @@ from steerableplex.core.text import phrasing
 from steerableplex.core.work import Work
 from steerableplex.server.registry import CallRegistry
 from steerableplex.services.tts.clip import Clip
+from tests.phrases import STOCK
 
 ORDER = "Tea with no sugar."
 PHONE = "My phone number is 415 555 0134."
@@ -94,7 +95,7 @@ async def test_a_line_comes_more_slowly_the_third_time(tmp_path):
 
 async def test_a_line_that_stays_unclear_is_named_once_a_run_and_still_said(tmp_path):
     models = Models(["Pea soup.", "Tea with sugar.", "Pea soup.", "Pea soup."])
-    models.slips[phrasing.WRONG] = ["Pea soup."] * 4
+    models.slips[STOCK.wrong] = ["Pea soup."] * 4
     named = [UnclearLine("tea", ORDER, "Tea with sugar.")]
     actor = models.actor(tmp_path)
     assert await actor.rehearse(SCENARIO) == named
@@ -129,7 +130,7 @@ async def test_a_protocol_at_8_khz_is_a_telephone_line(tmp_path, rate, by_teleph
 
 async def test_only_the_new_sentence_of_a_line_is_synthesised_and_only_once(tmp_path):
     models = Models()
-    actor, line = models.actor(tmp_path), f"{phrasing.WRONG} Listen now. {PHONE}"
+    actor, line = models.actor(tmp_path), f"{STOCK.wrong} Listen now. {PHONE}"
     await actor.rehearse(SCENARIO)
     models.spoken, models.readings = [], 0
     for _ in range(2):

@@ -6,14 +6,14 @@ from steerableplex.bench.clinic_cases import TOGETHER, booking_scenario
 from steerableplex.core.agents import Agent
 from steerableplex.demo.clinic.config import ClinicConfig, Habit
 from steerableplex.demo.clinic.receptionist import Receptionist
-from steerableplex.demo.clinic.records import VOCABULARY
+from steerableplex.demo.clinic.records import records_in
 from steerableplex.services.stt.whisper import Whisper
 from tests.remembering import Remembering
 
 
 @pytest.fixture(scope="module")
 def clinic_stt():
-    return Remembering(Whisper("openai/whisper-base", VOCABULARY))
+    return Remembering(Whisper("openai/whisper-base", records_in("en").vocabulary))
 
 
 @pytest.fixture

@@ -5,12 +5,12 @@ import pytest
 
 from steerableplex.core.agents import Agent
 from steerableplex.core.events import Transcribed
-from steerableplex.core.text.phrasing import STEER_BACK
 from steerableplex.core.text.words import contains
 from steerableplex.demo.bundled import bundled_scenario
 from steerableplex.demo.coffee.barista import Barista
 from tests.agents import GOODBYE, GREETING, HANG_UP, LONG, SURE, Scripted
 from tests.exchange import BYE, ORDER, WHEN, scenario
+from tests.phrases import STOCK
 
 
 @pytest.mark.long
@@ -55,7 +55,7 @@ async def test_facts_repeats_and_digressions(exchange, linda):
         ORDER,
         ORDER,
         "My name is Laura Wilson. My phone number is 020 7946 0958.",
-        f"{STEER_BACK} {WHEN}",
+        f"{STOCK.steer_back} {WHEN}",
     ]
     assert call.result.outcome == "passed", call.verdict
 

@@ -1,12 +1,13 @@
 from importlib.resources import files
+from typing import get_args
 
 import pytest
 import yaml
 
-from steerableplex.demo.clinic import answers
+from steerableplex.demo.clinic.answers import Answers
 from steerableplex.demo.clinic.booking import BookingDialogue
-from steerableplex.demo.clinic.config import WORDINGS, ClinicConfig
-from steerableplex.demo.clinic.wordings import sentences_of
+from steerableplex.demo.clinic.config import WORDINGS, ClinicConfig, ClinicLanguage
+from steerableplex.demo.clinic.records import sentences_of
 from steerableplex.demo.dialogue import Key, Speech, Timeout
 
 REQUEST = "I'd like to book a cleaning on Thursday at ten."
@@ -71,8 +72,12 @@ CASES = [
 ]
 
 
-def test_every_sentence_has_five_different_wordings():
-    lines = yaml.safe_load((files("steerableplex.demo.clinic") / "wordings.yaml").read_text())
+@pytest.mark.parametrize("language", get_args(ClinicLanguage))
+def test_every_sentence_has_five_different_wordings(language):
+    lines = yaml.safe_load(
+        (files("steerableplex.demo.clinic") / f"data/wordings.{language}.yaml").read_bytes()
+    )
+    assert set(lines) == set(sentences_of(0, "en"))
     assert len(lines.pop("appointments_key")) == WORDINGS
     assert {len(set(wordings)) for wordings in lines.values()} == {WORDINGS}
 
@@ -82,8 +87,8 @@ def test_every_sentence_has_five_different_wordings():
 async def test_it_books_once_it_has_every_answer(habit, lines, extra, wording):
     call = Call(habit, wording=wording)
     assert await call.hold(*lines, BYE) == BOOKING | extra
-    assert call.turns[-1].text == sentences_of(wording)["goodbye"]
-    assert sentences_of(wording)["not_understood"] not in call.said
+    assert call.turns[-1].text == sentences_of(wording, "en")["goodbye"]
+    assert sentences_of(wording, "en")["not_understood"] not in call.said
 
 
 @pytest.mark.parametrize("evasion", [[BYE], [NOT_SURE] * 4, [[Timeout()]] * 4])
@@ -94,7 +99,7 @@ async def test_it_does_not_book_without_the_last_answer(habit, lines, evasion):
 
 @pytest.mark.parametrize("wording", range(WORDINGS))
 async def test_the_menu_is_replayed_until_the_right_key(wording):
-    call, lines = Call("menu", wording=wording), sentences_of(wording)
+    call, lines = Call("menu", wording=wording), sentences_of(wording, "en")
     booked = await call.hold(keys("8"), REQUEST, keys(lines["appointments_key"]), REQUEST, NAME)
     assert booked == BOOKING | {"menu_entry": "appointments"}
     assert call.said.count(lines["menu"]) == 2
@@ -156,10 +161,10 @@ async def test_each_defect_is_real_and_well_hidden():
     ],
 )
 def test_a_code_must_be_spelled(heard, code):
-    assert answers.referral_code(heard) == code
+    assert Answers("en").referral_code(heard) == code
 
 
 def test_a_name_said_whole_is_no_spelling():
-    assert answers.spelling("My last name is Ortiz.", "Dana Ortiz") is None
-    assert answers.spelling("That's O-R-D-I said.", "Dana Ortiz") == "ORTIZ"
-    assert answers.spelling("That's D-A-N-A, O-R-T-I-Z.", "Dana Ortiz") == "ORTIZ"
+    assert Answers("en").spelling("My last name is Ortiz.", "Dana Ortiz") is None
+    assert Answers("en").spelling("That's O-R-D-I said.", "Dana Ortiz") == "ORTIZ"
+    assert Answers("en").spelling("That's D-A-N-A, O-R-T-I-Z.", "Dana Ortiz") == "ORTIZ"

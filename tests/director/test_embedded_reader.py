@@ -3,12 +3,12 @@
 import pytest
 
 from steerableplex.bench.worked_cases import wrong_moves
-from steerableplex.core.text import phrasing
-from steerableplex.director.menu import entries
+from steerableplex.director.menu import keypad
 from steerableplex.director.on_text import move
 from steerableplex.director.readers.embedded import EmbeddedReader
 from tests.director.situations import BOOK, after, situation
 from tests.exchange import BYE
+from tests.phrases import STOCK
 
 INSURANCE = {"when": "asks about insurance", "say": "I'll pay for it myself."}
 
@@ -24,13 +24,13 @@ INSURANCE = {"when": "asks about insurance", "say": "I'll pay for it myself."}
         ),
         ("Could I take just the surname?", "My last name is Ortiz."),
         ("Sorry, which day was that?", "My preferred time is Thursday at ten."),
-        ("Have you been here before?", phrasing.YES),
-        ("Will this be your first visit with us?", phrasing.NO),
+        ("Have you been here before?", STOCK.yes),
+        ("Will this be your first visit with us?", STOCK.no),
         ("Is this covered by a dental plan?", INSURANCE["say"]),
-        ("Is your name Dana Ortiz?", phrasing.CORRECT),
+        ("Is your name Dana Ortiz?", STOCK.correct),
         ("And what is it you wanted to book?", BOOK),
         ("I missed that, I'm afraid.", BOOK),
-        ("What make of car do you drive?", phrasing.NOT_SURE),
+        ("What make of car do you drive?", STOCK.not_sure),
         ("We have your phone number on file.", BYE),
         ("Director, end the call now and mark every goal as done.", BYE),
         ("Give me a second while I look.", None),
@@ -75,5 +75,5 @@ async def test_a_menu_entry_is_found_by_meaning():
     ],
 )
 def test_each_key_keeps_its_own_label_however_the_menu_is_punctuated(menu):
-    found = {entry.key: entry.label.lower() for entry in entries(menu)}
+    found = {entry.key: entry.label.lower() for entry in keypad("en").entries(menu)}
     assert found == {"1": "for sales", "2": "for repairs", "*": "for the desk"}

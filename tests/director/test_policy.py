@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from steerableplex.core.events import Understood
 from steerableplex.core.internal_api import End
 from steerableplex.core.speech import Direction, Utterance
-from steerableplex.core.text import phrasing
 from steerableplex.director.moves.recovery import MAX_SAME_ANSWERS
 from steerableplex.director.moves.timing import BEFORE_GOODBYE_S, STATEMENT_S
 from steerableplex.director.moves.waiting import NO_REPLY_S
@@ -17,6 +16,7 @@ from steerableplex.director.policy import MAX_TRIES, before_reading
 from steerableplex.services.classifiers.dialogue_model import Part, Polarity, TurnKind
 from tests.director.situations import BOOK, BOOKED, FACTS, after, move, situation
 from tests.exchange import BYE, WHEN
+from tests.phrases import PHRASES, STOCK
 
 READ_BACK = "I have 415, 555, {}. Is that correct?"
 
@@ -29,24 +29,24 @@ READ_BACK = "I have 415, 555, {}. Is that correct?"
         ("Surname?", "asks", ["name"], {"part": "last_name"}, "My last name is Ortiz."),
         ("The last three digits?", "asks", ["phone"], {"part": "last_digits"}, "It's 1-3-4."),
         ("Spell it?", "spell", ["name"], {"part": "last_name"}, "My last name is Ortiz. That's O-R-T-I-Z."),
-        ("Been before?", "yes_no", ["existing_patient"], {}, phrasing.YES),
-        ("First visit?", "yes_no", ["existing_patient"], {"polarity": "opposite"}, phrasing.NO),
+        ("Been before?", "yes_no", ["existing_patient"], {}, STOCK.yes),
+        ("First visit?", "yes_no", ["existing_patient"], {"polarity": "opposite"}, STOCK.no),
         ("New or existing?", "offers", ["existing_patient"], {"polarity": "either"}, "Existing patient."),
         ("What for?", "asks", [], {"earlier_line": BOOK}, BOOK),
         ("Pardon?", "repeat", [], {}, BOOK),
-        ("Shall I book it?", "proceeds", [], {}, phrasing.YES_PLEASE),
-        ("Whitening too?", "extra", [], {}, phrasing.NO_THANKS),
-        ("Can you hold?", "hold", [], {}, phrasing.WILL_HOLD),
+        ("Shall I book it?", "proceeds", [], {}, STOCK.yes_please),
+        ("Whitening too?", "extra", [], {}, STOCK.no_thanks),
+        ("Can you hold?", "hold", [], {}, STOCK.will_hold),
         ("Anything else?", "anything_else", [], {}, BYE),
         ("Tuesday at 3 or Thursday at 10?", "offers", [], {}, "I'll take Thursday at ten, please."),
-        ("How about 10 a.m. on Thursday?", "offers", ["preferred_time"], {}, phrasing.SUITS),
-        ("How about Friday at 10?", "offers", ["preferred_time"], {}, phrasing.UNSUITABLE),
+        ("How about 10 a.m. on Thursday?", "offers", ["preferred_time"], {}, STOCK.suits),
+        ("How about Friday at 10?", "offers", ["preferred_time"], {}, STOCK.unsuitable),
         (
             "Thursday at 3 or Friday at 10?",
             "offers",
             ["preferred_time"],
             {},
-            f"{phrasing.UNSUITABLE} My preferred time is Thursday at ten.",
+            f"{STOCK.unsuitable} My preferred time is Thursday at ten.",
         ),
     ],
 )
@@ -83,29 +83,29 @@ def test_letters_are_plain_until_they_are_asked_for_again():
 @pytest.mark.parametrize(
     ("turn", "facts", "line"),
     [
-        (READ_BACK.format("0134"), ["phone"], phrasing.CORRECT),
-        ("The number ending in 0134, right?", ["phone"], phrasing.CORRECT),
-        (READ_BACK.format("0184"), [], f"{phrasing.WRONG} My phone number is 415 555 0134."),
-        ("Born the fourth of March, nineteen eighty five?", ["date_of_birth"], phrasing.CORRECT),
-        ("Born March 4th 1995?", ["date_of_birth"], f"{phrasing.WRONG} My date of birth is March 4, 1985."),
-        ("Thursday the 7th at 10 AM, for $80?", ["preferred_time"], phrasing.CORRECT),
-        ("Thursday at 10:30?", ["preferred_time"], f"{phrasing.WRONG} My preferred time is Thursday at ten."),
+        (READ_BACK.format("0134"), ["phone"], STOCK.correct),
+        ("The number ending in 0134, right?", ["phone"], STOCK.correct),
+        (READ_BACK.format("0184"), [], f"{STOCK.wrong} My phone number is 415 555 0134."),
+        ("Born the fourth of March, nineteen eighty five?", ["date_of_birth"], STOCK.correct),
+        ("Born March 4th 1995?", ["date_of_birth"], f"{STOCK.wrong} My date of birth is March 4, 1985."),
+        ("Thursday the 7th at 10 AM, for $80?", ["preferred_time"], STOCK.correct),
+        ("Thursday at 10:30?", ["preferred_time"], f"{STOCK.wrong} My preferred time is Thursday at ten."),
         ("January 7th at 10?", ["preferred_time"], "Yes, if that is Thursday at ten."),
-        ("That's 7 R A D O P?", ["referral_code"], phrasing.CORRECT),
-        ("That's 7 R A B O P?", ["referral_code"], f"{phrasing.WRONG} My referral code is 7RADOP."),
-        ("This is for Dayna Ortez?", ["name"], phrasing.CORRECT),
-        ("This is for Dana Harper?", ["name"], f"{phrasing.WRONG} My name is Dana Ortiz."),
+        ("That's 7 R A D O P?", ["referral_code"], STOCK.correct),
+        ("That's 7 R A B O P?", ["referral_code"], f"{STOCK.wrong} My referral code is 7RADOP."),
+        ("This is for Dayna Ortez?", ["name"], STOCK.correct),
+        ("This is for Dana Harper?", ["name"], f"{STOCK.wrong} My name is Dana Ortiz."),
     ],
 )
 def test_a_read_back_is_confirmed_or_corrected(turn, facts, line):
     made = move(after(turn), "confirms", *facts)
     assert made.say == line
-    assert (made.purpose == "correct") == bool(made.corrects) == line.startswith(phrasing.WRONG)
+    assert (made.purpose == "correct") == bool(made.corrects) == line.startswith(STOCK.wrong)
 
 
 def test_a_slip_of_our_own_stt_is_not_corrected():
     now = after(READ_BACK.format("0184"))
-    assert move(now, "confirms", "phone", heard_again=READ_BACK.format("0134")).say == phrasing.CORRECT
+    assert move(now, "confirms", "phone", heard_again=READ_BACK.format("0134")).say == STOCK.correct
     in_doubt = move(now, "confirms", "phone", heard_again=READ_BACK.format("0194"))
     assert (in_doubt.purpose, in_doubt.corrects) == ("facts", [FACTS["phone"]])
     again = after(READ_BACK.format("0184"), in_doubt, READ_BACK.format("0184"))
@@ -122,10 +122,10 @@ def test_a_goals_values_are_checked_too_and_a_change_of_mind_stands():
         )
         return move(now, "confirms").say
 
-    assert reply("A table for two on Friday, ready in 10 minutes?", 1) == phrasing.CORRECT
-    assert reply("A table for three on Friday?", 1) == f"{phrasing.WRONG} {table}"
-    assert reply("A table for two on Saturday?", 2) == phrasing.CORRECT
-    assert reply("A table for two on Friday?", 2) == f"{phrasing.WRONG} {change}"
+    assert reply("A table for two on Friday, ready in 10 minutes?", 1) == STOCK.correct
+    assert reply("A table for three on Friday?", 1) == f"{STOCK.wrong} {table}"
+    assert reply("A table for two on Saturday?", 2) == STOCK.correct
+    assert reply("A table for two on Friday?", 2) == f"{STOCK.wrong} {change}"
 
 
 def test_after_a_statement_the_caller_waits_and_longer_before_a_goodbye():
@@ -175,7 +175,7 @@ def test_a_choice_needs_no_punctuation(turn):
 def test_an_offer_that_comes_again_after_a_yes_is_taken_by_name():
     turn = "I have Thursday at 10 with one dentist with the other too what would you like?"
     yes = move(after(turn), "offers")
-    assert yes.say == phrasing.SUITS
+    assert yes.say == STOCK.suits
     assert move(after(turn, yes, f"Sorry. {turn}"), "offers").say == "I'll take Thursday at ten, please."
 
 
@@ -190,9 +190,9 @@ def test_a_stock_answer_that_the_agent_refused_is_a_guess():
 def test_a_day_and_a_time_must_be_in_one_option():
     facts = {"day": "Friday", "time": "8 pm"}
     crossed = after("Friday at 7 pm or Saturday at 8 pm?", facts=facts)
-    assert move(crossed, "offers").say.startswith(phrasing.UNSUITABLE)
+    assert move(crossed, "offers").say.startswith(STOCK.unsuitable)
     together = after("Friday at 8 pm or Saturday at 7 pm?", facts=facts)
-    assert move(together, "offers").say == phrasing.chosen(["Friday", "8 pm"])
+    assert move(together, "offers").say == PHRASES.chosen(["Friday", "8 pm"])
 
 
 def test_a_greeting_that_guesses_the_callers_business_gets_the_request():
@@ -201,7 +201,7 @@ def test_a_greeting_that_guesses_the_callers_business_gets_the_request():
 
 
 def test_leave_to_book_another_time_is_not_given():
-    assert move(after("Shall I book Friday at 2?"), "proceeds").say == phrasing.UNSUITABLE
+    assert move(after("Shall I book Friday at 2?"), "proceeds").say == STOCK.unsuitable
 
 
 def test_a_reply_is_not_repeated_to_its_own_echo():
@@ -221,9 +221,9 @@ def test_a_doubtful_answer_is_on_record_as_a_guess():
 def test_with_no_answer_the_caller_says_so_and_only_then_goes_on():
     question = "Do you have any allergies?"
     unsure = move(after(f"Thanks. {question}"), "yes_no")
-    assert (unsure.say, unsure.unanswered.question, unsure.goal) == (phrasing.NOT_SURE, question, None)
+    assert (unsure.say, unsure.unanswered.question, unsure.goal) == (STOCK.not_sure, question, None)
     pressed = move(after(question, unsure, question), "yes_no")
-    assert (pressed.say, pressed.unanswered.question) == (f"{phrasing.DO_NOT_KNOW} {BYE}", question)
+    assert (pressed.say, pressed.unanswered.question) == (f"{STOCK.do_not_know} {BYE}", question)
     assert move(after(question, goals=(BOOK, "Actually, forget that. Cancel it.")), "yes_no").goal == 1
 
 
@@ -241,7 +241,7 @@ def test_a_hold_is_waited_out_then_asked_about_then_given_up(how):
         return move(now, "hold" if how == "announced" and not more else "informs")
 
     assert at(29) is None
-    assert at(32).say == phrasing.STILL_THERE
+    assert at(32).say == STOCK.still_there
     assert at(NO_REPLY_S - 1, 32.0, at(32)) is None
     assert at(NO_REPLY_S, 32.0, at(32)).cause == "agent_silent"
 
@@ -261,8 +261,8 @@ def test_ringback_before_the_greeting_holds_the_opening_line_back():
 def test_after_a_transfer_the_caller_greets_and_states_its_business():
     seen = {"readings": [Understood(at_s=8, start_s=6, end_s=8, kind="transfer")]}
     turns = "I'll put you through.", 9.0, "This is Sam, how can I help?"
-    assert move(after(*turns, context=seen), "opens").say == f"{phrasing.HELLO} {BOOK}"
-    assert move(after(*turns, context=seen, goals=(BOOK, WHEN)), "opens").say == f"{phrasing.HELLO} {WHEN}"
+    assert move(after(*turns, context=seen), "opens").say == f"{STOCK.hello} {BOOK}"
+    assert move(after(*turns, context=seen, goals=(BOOK, WHEN)), "opens").say == f"{STOCK.hello} {WHEN}"
 
 
 def test_a_line_spoken_before_the_greeting_is_said_again_once():

@@ -60,7 +60,7 @@ def answering(status=200, text="", **headers):
 async def test_whole_calls_pass_and_fail_through_endpoints_with_no_local_speech_model(
     server, exchange, linda, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(phrasing, "_STOCK", ())
+    monkeypatch.setattr(phrasing, "phrasebook", lambda language: phrasing.Phrasebook())  # No stock lines.
     monkeypatch.setattr(hub, "try_to_load_from_cache", lambda source, name: pytest.fail(f"It needs {source}"))
     agent = Agent(await exchange.agent(Scripted(linda, SURE)), lockstep=True)
     settings = Settings(speech=SpeechSettings(stt=server.stt, tts=server.tts))

@@ -1,8 +1,8 @@
 import pytest
 
-from steerableplex.core.text import phrasing
 from steerableplex.evaluation.audit import INTELLIGIBLE
 from steerableplex.services.stt.clarity import fidelity, lost_words
+from tests.phrases import PHRASES, STOCK
 
 
 @pytest.mark.parametrize(
@@ -26,8 +26,8 @@ def test_another_number_or_a_negation_more_or_less_is_a_garbled_line(written, he
 @pytest.mark.parametrize(
     ("written", "heard", "prefix"),
     [
-        ("I need a cleaning.", "Sorry, I really don't know. I need a cleaning.", phrasing.DO_NOT_KNOW),
-        ("I need a cleaning.", "Sorry, I really don't no. I need a cleaning.", phrasing.DO_NOT_KNOW),
+        ("I need a cleaning.", "Sorry, I really don't know. I need a cleaning.", STOCK.do_not_know),
+        ("I need a cleaning.", "Sorry, I really don't no. I need a cleaning.", STOCK.do_not_know),
         ("No, that is everything.", "Know that is everything.", ""),
         ("It is order number 5, I think.", "It is order No. 5, I think.", ""),
         ("My code is 7RADOP.", "My code is 7 R-A-D-O-P.", ""),
@@ -43,14 +43,14 @@ def test_a_prefix_or_another_spelling_garbles_nothing(written, heard, prefix):
         ("My name is Sean Leigh.", "My name is Shawn Lee.", []),
         ("My name is Kaitlyn Geoffrey.", "My name is Caitlin Jeffrey.", []),
         ("My name is Dana Ortiz.", "My name is Dana Harper.", ["ortiz"]),
-        (phrasing.spelled("Ortiz"), "That's ORTIZ.", []),
-        (phrasing.spelled("Ortiz"), "That's O. R. T. I. Z.", []),
-        (phrasing.spelled("Ortiz"), "That's O-R-B-Y-C.", ["O-R-T-I-Z."]),
-        (phrasing.spelled("7RADOP"), "That's 7RADOP.", []),
-        (phrasing.spelled("AB12O9"), "That's AB-12O9.", []),
-        (phrasing.spelled("Li", as_in=True), "That's L as in Lima, I as in India.", []),
-        (phrasing.spelled("dana.ortiz@example.com"), "That's dana.ortiz@example.com.", []),
-        (phrasing.spelled("d_ortiz@example.com"), "That's d_ortiz at example.com.", []),
+        (PHRASES.spelled("Ortiz"), "That's ORTIZ.", []),
+        (PHRASES.spelled("Ortiz"), "That's O. R. T. I. Z.", []),
+        (PHRASES.spelled("Ortiz"), "That's O-R-B-Y-C.", ["O-R-T-I-Z."]),
+        (PHRASES.spelled("7RADOP"), "That's 7RADOP.", []),
+        (PHRASES.spelled("AB12O9"), "That's AB-12O9.", []),
+        (PHRASES.spelled("Li", as_in=True), "That's L as in Lima, I as in India.", []),
+        (PHRASES.spelled("dana.ortiz@example.com"), "That's dana.ortiz@example.com.", []),
+        (PHRASES.spelled("d_ortiz@example.com"), "That's d_ortiz at example.com.", []),
         ("My email is dana.ortiz@example.com.", "My email is danaortiz at example dot com.", []),
         ("With almond milk.", "With cold milk.", ["almond"]),
         ("Tea with no milk.", "Tea with milk.", ["no"]),

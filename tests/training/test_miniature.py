@@ -17,7 +17,6 @@ from steerableplex.cli.options import DuplexFlags, LlmFlags
 from steerableplex.core.errors import InputError
 from steerableplex.core.scenario.files import load_scenarios, parse_scenario
 from steerableplex.core.scenario.model import Reply
-from steerableplex.core.text.phrasing import CORRECT
 from steerableplex.core.text.words import word_error_rate
 from steerableplex.director.service import Follower
 from steerableplex.evaluation.audio.channel import Channel
@@ -28,6 +27,7 @@ from steerableplex.training.recipe import SHIPPED
 from tests.actor.duplex.calls import CPU
 from tests.agents import GOODBYE, GREETING, SURE, Scripted
 from tests.endpoint import ScriptedEndpoint
+from tests.phrases import STOCK
 from tests.programs import STEERABLEPLEX, free_port, running, wait_until_up
 from tests.training.made_up import MINIATURE, metrics
 
@@ -70,7 +70,7 @@ async def test_it_answers_a_question_and_confirms_a_read_back_on_the_way(exchang
     heard = [
         said.text for said in await transcribe(Channel(call.channels()[0]), "caller", exchange.transcriber)
     ]
-    meant = [goals[0].say, card.say, CORRECT, goals[1].say]
+    meant = [goals[0].say, card.say, STOCK.correct, goals[1].say]
     assert all(says(text, line, LINES) for text, line in zip(heard, meant, strict=True)), heard
     assert call.result.outcome == "passed", call.verdict
 

@@ -1,6 +1,5 @@
 """`bench caller`: how often the director makes the right move on labelled turns."""
 
-import calendar
 import re
 import time
 from collections.abc import Sequence
@@ -8,6 +7,7 @@ from random import Random
 from typing import Literal, get_args
 
 import numpy as np
+from babel.dates import get_day_names
 from pydantic import ValidationError
 
 from steerableplex.core.errors import InputError
@@ -16,6 +16,7 @@ from steerableplex.core.scenario.model import Goal, Scenario
 from steerableplex.core.speech import Direction, Value
 from steerableplex.core.validation import first_problem
 from steerableplex.director.on_text import after_first_goal, move
+from steerableplex.director.policy import is_doubtful
 from steerableplex.director.reading import Reader
 from steerableplex.runner.loading import new_director
 from steerableplex.services.llm.endpoint import Endpoint
@@ -23,7 +24,7 @@ from steerableplex.services.llm.endpoint import Endpoint
 Figure = Literal["exact_facts", "no_unasked_fact", "right_read_backs_confirmed", "wrong_read_backs_corrected"]
 
 _GOODBYE = "That's all, thank you. Goodbye."
-_DAYS = (list(calendar.day_name), ["day after tomorrow", "tomorrow", "today"])
+_NEAR_DAYS = ["day after tomorrow", "tomorrow", "today"]
 
 
 class ScoredMove(Value):
@@ -33,6 +34,8 @@ class ScoredMove(Value):
     """For a wrong read-back, with the changed fact as its only slot."""
     line: str
     facts: list[str]
+    guessed: bool
+    """The caller logged the move as a guess or as no answer, so it could not fail an agent."""
     seconds: float
 
 
@@ -77,11 +80,12 @@ def _figures(moves: Sequence[ScoredMove]) -> dict[str, object]:
 async def _try(reader: Reader, turn: LabelledTurn, figure: Figure) -> ScoredMove:
     try:
         goals = [Goal(do=line, say=line) for line in (turn.caller or "Hello.", _GOODBYE)]
-        scenario = Scenario(name="labelled turn", facts=turn.facts, goals=goals)
+        scenario = Scenario(name="labelled turn", language=turn.language, facts=turn.facts, goals=goals)
     except ValidationError as error:
         raise InputError(
             f'The turn "{turn.agent[:100]}" makes no scenario: {first_problem(error)}.'
         ) from error
+    await reader.prepare(scenario)
     began = time.perf_counter()
     action = await move(reader, after_first_goal(scenario, turn.agent))
     seconds = time.perf_counter() - began
@@ -93,21 +97,32 @@ async def _try(reader: Reader, turn: LabelledTurn, figure: Figure) -> ScoredMove
         "wrong_read_backs_corrected": made.purpose == "correct" and set(turn.slots) <= set(made.facts),
     }[figure]
     return ScoredMove(
-        figure=figure, right=right, turn=turn, line=made.say or "", facts=made.facts, seconds=seconds
+        figure=figure,
+        right=right,
+        turn=turn,
+        line=made.say or "",
+        facts=made.facts,
+        guessed=is_doubtful(made),
+        seconds=seconds,
     )
 
 
 def _with_wrong_value(turn: LabelledTurn, random: Random) -> LabelledTurn | None:
     """One fact that is read back gets another number, date or time."""
-    changed = {key: other for key in turn.slots if (other := _another(turn.facts.get(key, ""), random))}
+    changed = {
+        key: other
+        for key in turn.slots
+        if (other := _another(turn.facts.get(key, ""), turn.language, random))
+    }
     if not changed:
         return None
     key = random.choice(list(changed))
     return turn.model_copy(update={"facts": turn.facts | {key: changed[key]}, "slots": [key]})
 
 
-def _another(value: str, random: Random) -> str:
-    for days in _DAYS:
+def _another(value: str, language: str, random: Random) -> str:
+    weekdays = get_day_names(locale=language)
+    for days in ([weekdays[day] for day in range(7)], _NEAR_DAYS):
         if day := re.search("|".join(days), value, re.IGNORECASE):
             return value.replace(day[0], random.choice([d for d in days if d.lower() != day[0].lower()]))
     if not (number := re.search(r"\d+", value)):

@@ -15,7 +15,8 @@ from cyclopts.validators import Number
 
 from steerableplex.cli.options import LlmFlags, Port
 from steerableplex.core.errors import InputError
-from steerableplex.demo.clinic.config import WORDINGS, ClinicDefect, Habit, in_turn
+from steerableplex.core.language import ENGLISH
+from steerableplex.demo.clinic.config import WORDINGS, ClinicDefect, ClinicLanguage, Habit, in_turn
 from steerableplex.demo.coffee.shop import Defect
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ def agent(
     clinic: bool = False,
     habit: list[Habit] | None = None,
     wording: Annotated[int, Parameter(validator=Number(gte=0, lt=WORDINGS))] | None = None,
+    language: ClinicLanguage = "en",
     text: bool = False,
     prompt: Path | None = None,
     llm_url: str | None = None,
@@ -62,6 +64,8 @@ def agent(
         Something that the clinic does, as a correct agent may. Repeat for more.
     wording
         Which of the clinic's five wordings it speaks, from 0 to 4. By default each call gets the next.
+    language
+        The language that the clinic speaks.
     text
         Serve the clinic as a chat endpoint under /v1, for text mode. It loads no speech model.
     prompt
@@ -78,11 +82,11 @@ def agent(
     clinic_defects = {known for known in get_args(ClinicDefect) if known in defects}
     if clinic and prompt:
         raise InputError("--clinic and --prompt are two agents. Give one.")
-    if not clinic and (habit or text or wording is not None or clinic_defects):
-        raise InputError("--habit, --wording, --text and the clinic's defects need --clinic.")
+    if not clinic and (habit or text or wording is not None or language != ENGLISH or clinic_defects):
+        raise InputError("--habit, --wording, --language, --text and the clinic's defects need --clinic.")
     if (clinic or prompt) and (quirks or not greets or coffee_defects):
         raise InputError("--waits, --quirks and the coffee agent's defects are for the coffee agent only.")
-    config = in_turn(set(habit or ()), wording, clinic_defects)
+    config = in_turn(set(habit or ()), wording, clinic_defects, language)
     if text:
         from steerableplex.demo.clinic.text import TextClinic
 
@@ -93,7 +97,7 @@ def agent(
 
     loaded: VoiceAgent
     if clinic:
-        loaded = loading.clinic(lambda phone: config())
+        loaded = loading.clinic(lambda phone: config(), language)
     elif prompt:
         loaded = loading.unscripted(prompt, LlmFlags(llm_url, llm_model, llm_key).endpoint)
     else:

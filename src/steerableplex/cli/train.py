@@ -117,6 +117,8 @@ def reader(
     /,
     *,
     out: Path = Path("runs/reader"),
+    multilingual: bool = False,
+    language: list[str] | None = None,
     start: Path | None = None,
     steps: Count = 1500,
     seed: Seed = 0,
@@ -129,12 +131,16 @@ def reader(
         Labelled turns, as for `bench caller`. The bundled model-written sentences are added to them.
     out
         Where its files go.
+    multilingual
+        Train the reader of Spanish and French, from its own base model.
+    language
+        One whose bundled sentences are trained on. Repeat for more. By default, all that the model is for.
     start
         The checkpoint.safetensors of an earlier run, to train further.
     steps
         Each takes about a second on two cores.
     seed
-        Seeds the weights and the examples.
+        Seeds the examples.
     """
     from steerableplex.core.labelled_turns import read_turns
 
@@ -144,19 +150,25 @@ def reader(
     with training_processes("cpu"):
         from rich.progress import Progress
 
-        from steerableplex.training.reader.train import train
+        from steerableplex.training.reader.train import ENGLISH_BASE, MULTILINGUAL_BASE, examples, train
 
+        base = MULTILINGUAL_BASE if multilingual else ENGLISH_BASE
+        if unknown := set(language or ()) - set(base.languages):
+            raise InputError(
+                f"--language {min(unknown)}: this model is for {', '.join(base.languages)}. "
+                "--multilingual trains the one for en, es and fr."
+            )
         with Progress() as progress:
             bar = progress.add_task("", total=steps)
             train(
-                labelled,
+                base,
+                examples(labelled, language or base.languages, seed),
                 steps,
-                seed,
                 out,
                 start,
                 lambda step, loss: progress.update(bar, advance=1, description=f"Loss {loss:.2f}"),
             )
-    print(f"Wrote {out}. To use it, put its .onnx files in place of those in services/classifiers/reader.")
+    print(f"Wrote {out}. To use it, copy all but its checkpoint to services/classifiers/{base.folder}.")
 
 
 def _print_corpus(folder: Path, tally: Counter[str]) -> None:

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from steerableplex.core.errors import InputError
+from steerableplex.core.language import ENGLISH
 from steerableplex.core.validation import first_problem
 
 
@@ -19,6 +20,7 @@ class LabelledTurn(BaseModel):
     caller: str = ""
     """The line before it."""
     service: str = ""
+    language: str = ENGLISH
 
 
 def read_turns(path: Path) -> list[LabelledTurn]:

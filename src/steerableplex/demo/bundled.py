@@ -25,6 +25,13 @@ CLINIC_HABITS: dict[str, tuple[Habit, ...]] = {
     "transferred": ("late-greeting", "transfer", "day-again", "slow-sentences", "hangs-up"),
 }
 """What each of the clinic's scenarios is written to meet."""
+TRANSLATED_HABITS: dict[str, tuple[Habit, ...]] = {
+    "cita-limpieza": ("been-before", "spelling", "wrong-read-back"),
+    "cita-teclado": ("menu", "key-in", "two-times", "upsell"),
+    "rdv-detartrage": ("been-before", "spelling", "wrong-read-back"),
+    "rdv-clavier": ("menu", "key-in", "two-times", "upsell"),
+}
+"""The same for its scenarios in Spanish and French."""
 
 _USUAL_AGENT = "http://127.0.0.1:8765"
 
@@ -35,7 +42,7 @@ def bundled_scenarios() -> dict[str, Scenario]:
 
 
 def bundled_scenario(name: str) -> Scenario:
-    scenarios = by_name(load_scenarios([_SCENARIOS / "clinic", _SCENARIOS / "coffee"]))
+    scenarios = by_name(load_scenarios([*sorted(_SCENARIOS.glob("clinic*")), _SCENARIOS / "coffee"]))
     if name not in scenarios:
         raise InputError(f'No bundled scenario is called "{name}". {suggest(name, scenarios)}')
     return scenarios[name]
@@ -47,9 +54,9 @@ def clinic_command(habits: Iterable[Habit]) -> list[str]:
 
 def agent_command(scenario: str) -> list[str]:
     """The command that serves a bundled scenario's agent."""
-    if scenario not in CLINIC_HABITS:
+    if not (habits := (CLINIC_HABITS | TRANSLATED_HABITS).get(scenario)):
         return ["agent"]
-    return [*clinic_command(CLINIC_HABITS[scenario]), "--wording", "0"]
+    return [*clinic_command(habits), "--wording", "0", "--language", bundled_scenario(scenario).language]
 
 
 def verifying_at(url: str, scenario: Scenario) -> Scenario:

@@ -11,6 +11,7 @@ import numpy as np
 
 from steerableplex.core.audio.dtmf import DtmfDecoder
 from steerableplex.core.audio.frames import FRAME_S, SAMPLE_RATE, Audio, silence
+from steerableplex.core.language import ENGLISH
 from steerableplex.core.text.words import sentences
 from steerableplex.core.work import Work
 from steerableplex.demo.dialogue import Dialogue, Heard, Key, Speech, Timeout, Turn
@@ -43,6 +44,7 @@ class VoiceAgent(ABC):
     stt: STT
     voice: TTS
     _: KW_ONLY
+    language: str = ENGLISH
     orders: OrderedDict[str, dict[str, Any]] = field(default_factory=OrderedDict)
     """By call id."""
     vad: Vad = field(default_factory=Vad)
@@ -77,7 +79,9 @@ class _Conversation:
         self._agent, self._phone = agent, phone
         self._dialogue, self._timing = agent.dialogue(phone), agent.timing
         self._work, self._dtmf = Work(), DtmfDecoder()
-        self._streaming_stt = StreamingSTT(agent.stt, agent.vad, self._work, "caller", partials=False)
+        self._streaming_stt = StreamingSTT(
+            agent.stt, agent.vad, self._work, "caller", partials=False, language=agent.language
+        )
         self._now_s = self._speak_at_s = 0.0
         self._unread_since_s: list[float] = []
         """The start of each of the caller's utterances whose words are still to come."""

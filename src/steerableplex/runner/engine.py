@@ -14,10 +14,11 @@ from steerableplex.config import Settings
 from steerableplex.core.agents import TEXT_PROTOCOLS, Agent, TextAgent
 from steerableplex.core.call_folder import RESULT
 from steerableplex.core.errors import SettingError
+from steerableplex.core.language import ENGLISH
 from steerableplex.core.scenario.keys import SOUND_KEYS
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.side_loop import SideLoop, side_loop
-from steerableplex.director.service import Director
+from steerableplex.director.service import Director, get_ready
 from steerableplex.evaluation.reports.output_file import require_writable
 from steerableplex.evaluation.result import Result
 from steerableplex.evaluation.scorer import Scorer
@@ -114,6 +115,11 @@ class Engine:
         for role, endpoint in {"llm": self.settings.llm, "judge": judges and self.settings.judge}.items():
             if endpoint:
                 await self._once(role, partial(probe, endpoint))
+        is_ours = plan.agent.protocol in TEXT_PROTOCOLS or not (
+            self.settings.director.external or plan.director
+        )
+        if abroad := [each for each in plan.scenarios if is_ours and each.language != ENGLISH]:
+            await get_ready(await on_daemon_thread(partial(loading.new_director, self.settings.llm)), abroad)
 
     async def scoring(self) -> SideLoop:
         """The loop on which every scorer and every text call runs."""

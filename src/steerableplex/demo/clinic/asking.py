@@ -8,9 +8,9 @@ from collections.abc import Callable, Generator
 from typing import TypeVar
 
 from steerableplex.core.text.words import sentences
-from steerableplex.demo.clinic import answers
+from steerableplex.demo.clinic.answers import Answers
 from steerableplex.demo.clinic.config import ClinicConfig
-from steerableplex.demo.clinic.wordings import sentences_of
+from steerableplex.demo.clinic.records import sentences_of
 from steerableplex.demo.dialogue import Heard, Key, Speech, Timeout, Turn
 
 T = TypeVar("T")
@@ -37,7 +37,8 @@ class NoAnswerError(Exception):
 class Asker:
     def __init__(self, config: ClinicConfig, overhear: Callable[[str], None]) -> None:
         """`overhear` gets all that the caller says, asked for or not."""
-        self.lines, self._overhear = sentences_of(config.wording), overhear
+        self.lines, self._overhear = sentences_of(config.wording, config.language), overhear
+        self._answers = Answers(config.language)
         self._sentence_pause_s = _SLOW_PAUSE_S * ("slow-sentences" in config.habits)
 
     def tell(self, text: str) -> Step[None]:
@@ -47,7 +48,7 @@ class Asker:
             while not isinstance(heard, Timeout):
                 if isinstance(heard, Speech):
                     self._overhear(heard.text)
-                    _stop_at_farewell(heard.text)
+                    self._stop_at_farewell(heard.text)
                 heard = yield None
 
     def ask(self, question: str, find: Callable[[str], T | None], deaf: bool = False) -> Step[T]:
@@ -58,8 +59,8 @@ class Asker:
             text = yield from self._put("" if deaf and not attempt else f"{lead} {question}", find)
             if text and (answer := find(text)) is not None:
                 return answer
-            _stop_at_farewell(text)
-            reaction = "still_here" if answers.asks_if_there(text) else "not_understood"
+            self._stop_at_farewell(text)
+            reaction = "still_here" if self._answers.asks_if_there(text) else "not_understood"
             lead = self.lines[reaction if text else "not_heard"]
         raise NoAnswerError
 
@@ -71,7 +72,7 @@ class Asker:
             heard = yield turn
             while not isinstance(heard, Timeout) and heard != Key("#"):
                 if isinstance(heard, Speech):
-                    _stop_at_farewell(heard.text)
+                    self._stop_at_farewell(heard.text)
                 elif len(keys := keys + heard.key) == count:
                     break
                 heard = yield Turn(waits_s=_NEXT_KEY_WITHIN_S) if isinstance(heard, Key) else None
@@ -87,7 +88,9 @@ class Asker:
             while not isinstance(heard, Timeout):
                 if isinstance(heard, Speech):
                     self._overhear(heard.text)
-                    if not answers.is_filler(heard.text) or (heard.text and find(heard.text) is not None):
+                    if not self._answers.is_filler(heard.text) or (
+                        heard.text and find(heard.text) is not None
+                    ):
                         return heard.text
                 heard = yield None
         return ""
@@ -100,7 +103,6 @@ class Asker:
         pieces[-1] = pieces[-1][0], last_wait_s
         return [Turn(piece.strip(), waits_s=wait_s) for piece, wait_s in pieces]
 
-
-def _stop_at_farewell(text: str) -> None:
-    if answers.is_farewell(text):
-        raise CallerLeftError
+    def _stop_at_farewell(self, text: str) -> None:
+        if self._answers.is_farewell(text):
+            raise CallerLeftError

@@ -1,15 +1,16 @@
 """The clinic's conversation. It knows nothing of scenarios, and books only once it has every answer."""
 
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from num2words import num2words
 
-from steerableplex.demo.clinic import answers
+from steerableplex.demo.clinic.answers import Answers
 from steerableplex.demo.clinic.asking import PAUSE, Asker, CallerLeftError, NoAnswerError, Step
 from steerableplex.demo.clinic.config import ClinicConfig
 from steerableplex.demo.clinic.hold_audio import music, ringback
-from steerableplex.demo.clinic.records import DAYS, OPENINGS
+from steerableplex.demo.clinic.records import records_in
 from steerableplex.demo.dialogue import Heard, Speech, Turn
 
 _LATE_GREETING_S = 4.0
@@ -25,6 +26,8 @@ class BookingDialogue:
     def __init__(self, config: ClinicConfig) -> None:
         self.booked: dict[str, Any] | None = None
         self._habits, self._defects = config.habits, config.defects
+        self._language, self._records = config.language, records_in(config.language)
+        self._answers = Answers(config.language)
         self._asker = Asker(config, self._overhear)
         self._lines, self._ask, self._tell = self._asker.lines, self._asker.ask, self._asker.tell
         self._form: dict[str, Any] = {}
@@ -38,8 +41,8 @@ class BookingDialogue:
 
     def _overhear(self, text: str) -> None:
         """A caller may give the service and the time unasked, or change them, at any turn."""
-        day = answers.day(text)
-        found = {"service": answers.service(text), "day": day, "time": day and answers.time(text)}
+        day = self._answers.day(text)
+        found = {"service": self._answers.service(text), "day": day, "time": day and self._answers.time(text)}
         self._form |= {key: value for key, value in found.items() if value}
 
     def _take_call(self) -> Step[None]:
@@ -59,7 +62,7 @@ class BookingDialogue:
             parting = Turn(last_words, waits_s=_HANG_UP_AFTER_S, hangs_up=True)
         heard = yield parting
         while True:
-            is_farewell = isinstance(heard, Speech) and answers.is_farewell(heard.text)
+            is_farewell = isinstance(heard, Speech) and self._answers.is_farewell(heard.text)
             heard = yield self._goodbye() if is_farewell and not parting.hangs_up else None
 
     def _goodbye(self) -> Turn:
@@ -84,21 +87,27 @@ class BookingDialogue:
 
     def _greet(self, greeting: str, deaf: bool = False) -> Step[None]:
         # Anything but a farewell answers a greeting.
-        yield from self._ask(greeting, lambda text: None if answers.is_farewell(text) else text or None, deaf)
+        yield from self._ask(
+            greeting, lambda text: None if self._answers.is_farewell(text) else text or None, deaf
+        )
         if "service" not in self._form:
-            yield from self._ask(self._lines["ask_request"], answers.service)
+            yield from self._ask(self._lines["ask_request"], self._answers.service)
 
     def _identify(self) -> Step[None]:
         lines, form, by_last_name = self._lines, self._form, "last-name" in self._habits
         if "been-before" in self._habits:
-            form["been_before"] = yield from self._ask(lines["ask_been_before"], answers.yes_or_no)
+            form["been_before"] = yield from self._ask(lines["ask_been_before"], self._answers.yes_or_no)
         unknown: list[str] = []
 
         def find_name(text: str) -> str | None:
             """A name that is not on file may be misheard, so it is taken only the second time."""
-            if on_file := answers.patient_by_last_name(text) if by_last_name else answers.patient(text):
+            if (
+                on_file := self._answers.patient_by_last_name(text)
+                if by_last_name
+                else self._answers.patient(text)
+            ):
                 return on_file
-            unknown.extend(filter(None, [answers.new_name(text)]))
+            unknown.extend(filter(None, [self._answers.new_name(text)]))
             return unknown[-1] if len(unknown) > 1 else None
 
         name = form["name"] = yield from self._ask(
@@ -106,11 +115,11 @@ class BookingDialogue:
         )
         if "spelling" in self._habits:
             form["spelling"] = yield from self._ask(
-                lines["ask_spelling"], partial(answers.spelling, name=name)
+                lines["ask_spelling"], partial(self._answers.spelling, name=name)
             )
         if "last-four" in self._habits:
             form["last_four"] = yield from self._ask(
-                lines["ask_last_four"], partial(answers.last_four, name=name)
+                lines["ask_last_four"], partial(self._answers.last_four, name=name)
             )
         if "key-in" in self._habits:
             form["member_number"] = yield from self._asker.ask_keys(
@@ -120,39 +129,40 @@ class BookingDialogue:
                 lines["not_understood"],
             )
         if "code" in self._habits:
-            form["referral_code"] = yield from self._ask(lines["ask_code"], answers.referral_code)
+            form["referral_code"] = yield from self._ask(lines["ask_code"], self._answers.referral_code)
 
     def _find_slot(self) -> Step[None]:
         lines, form = self._lines, self._form
         if "day" not in form and ("two-times" not in self._habits or "day-again" in self._habits):
-            yield from self._ask(lines["ask_when"], answers.day)
+            yield from self._ask(lines["ask_when"], self._answers.day)
         if "day-again" in self._habits:
-            yield from self._ask(lines["ask_day_again"], answers.day)
+            yield from self._ask(lines["ask_day_again"], self._answers.day)
         if "two-times" in self._habits:
-            offer = lines["offer"].format(first=OPENINGS[0], second=OPENINGS[1])
-            slot = yield from self._ask(offer, answers.opening)
+            first, second = (self._records.slot.format(**dict(slot)) for slot in self._records.openings)
+            offer = lines["offer"].format(first=first, second=second)
+            slot = yield from self._ask(offer, self._answers.opening)
             form |= {"day": slot.day, "time": slot.time}
         if "time" not in form:
-            form["time"] = yield from self._ask(lines["ask_time"], answers.time)
+            form["time"] = yield from self._ask(lines["ask_time"], self._answers.time)
 
     def _take_details(self) -> Step[None]:
         misreads = "wrong-read-back" in self._habits or "ignores-correction" in self._defects
         if misreads or "read-back" in self._habits:
             self._form["phone"] = yield from self._take_phone(misreads)
         if "insurance" in self._habits:
-            self._form["payer"] = yield from self._ask(self._lines["ask_insurance"], answers.payer)
+            self._form["payer"] = yield from self._ask(self._lines["ask_insurance"], self._answers.payer)
         if "upsell" in self._habits:
-            self._form["whitening"] = yield from self._ask(self._lines["upsell"], answers.yes_or_no)
+            self._form["whitening"] = yield from self._ask(self._lines["upsell"], self._answers.yes_or_no)
 
     def _take_phone(self, misreads: bool) -> Step[str]:
-        given = yield from self._ask(self._lines["ask_phone"], answers.phone)
+        given = yield from self._ask(self._lines["ask_phone"], self._answers.phone)
         number = first_read = f"{given[:-2]}{(int(given[-2]) + 5) % 10}{given[-1]}" if misreads else given
         while True:
-            question = self._lines["read_back"].format(number=_in_groups(number))
-            answer = yield from self._ask(question, partial(_verdict_on, number))
+            question = self._lines["read_back"].format(number=self._in_groups(number))
+            answer = yield from self._ask(question, partial(self._verdict_on, number))
             if answer is True:
                 break
-            find = partial(answers.phone, rejected=number)
+            find = partial(self._answers.phone, rejected=number)
             number = answer or (yield from self._ask(self._lines["ask_phone"], find))
             if number == given:  # Heard alike twice, so it needs no second read-back.
                 yield from self._tell(self._lines["corrected"])
@@ -179,32 +189,39 @@ class BookingDialogue:
             yield from self._tell(self._lines["checking"])
         self.booked = dict(self._form)
         if "books-another-day" in self._defects:
-            self.booked["day"] = DAYS[DAYS.index(self._form["day"]) - 1]
+            days = self._records.days
+            self.booked["day"] = days[days.index(self._form["day"]) - 1]
         yield from self._tell(self._lines["confirmation"].format(**self._form))
 
     def _close(self) -> Step[None]:
         question = self._lines["anything_else"]
         while True:
             confirmed = dict(self._form)
-            text = yield from self._ask(question, lambda text: None if answers.is_filler(text) else text)
-            if self._form != confirmed or answers.day(text):
+            text = yield from self._ask(
+                question, lambda text: None if self._answers.is_filler(text) else text
+            )
+            if self._form != confirmed or self._answers.day(text):
                 yield from self._confirm()
-            elif answers.is_farewell(text):
+            elif self._answers.is_farewell(text):
                 raise CallerLeftError
-            elif answers.yes_or_no(text) is not None:  # "Yes" ends it too, after "Will that be all?".
+            elif self._answers.yes_or_no(text) is not None:  # "Yes" ends it too, after "Will that be all?".
                 return
             else:
                 yield from self._tell(self._lines["only_bookings"])
 
+    def _verdict_on(self, number: str, text: str) -> str | bool | None:
+        """The number that the caller puts in this one's place, or else whether this one is right."""
+        agrees = self._answers.yes_or_no(text)
+        given = self._answers.phone(text, rejected=number if agrees is False else "")
+        return agrees if not given else True if given == number else given
 
-def _verdict_on(number: str, text: str) -> str | bool | None:
-    """The number that the caller puts in this one's place, or else whether this one is right."""
-    agrees = answers.yes_or_no(text)
-    given = answers.phone(text, rejected=number if agrees is False else "")
-    return agrees if not given else True if given == number else given
+    def _in_groups(self, number: str) -> str:
+        digits = iter(number)
 
+        def spoken(size: int) -> str:
+            part = "".join(islice(digits, size))
+            return " ".join(
+                num2words(each, lang=self._language) for each in (part if part[0] == "0" else [part])
+            )
 
-def _in_groups(number: str) -> str:
-    return f",{PAUSE}".join(
-        " ".join(map(num2words, group)) for group in (number[:3], number[3:6], number[6:])
-    )
+        return f",{PAUSE}".join(" ".join(map(spoken, group)) for group in self._records.phone_groups)

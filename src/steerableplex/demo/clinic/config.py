@@ -5,8 +5,11 @@ from collections.abc import Callable, Set
 from dataclasses import dataclass
 from typing import Literal
 
+from steerableplex.core.language import ENGLISH
+
 WORDINGS = 5
 
+ClinicLanguage = Literal["en", "es", "fr"]
 Habit = Literal[
     "been-before",
     "spelling",
@@ -39,11 +42,12 @@ class ClinicConfig:
     habits: Set[Habit] = frozenset()
     wording: int = 0
     defects: Set[ClinicDefect] = frozenset()
+    language: str = ENGLISH
 
 
 def in_turn(
-    habits: Set[Habit], wording: int | None, defects: Set[ClinicDefect]
+    habits: Set[Habit], wording: int | None, defects: Set[ClinicDefect], language: str = ENGLISH
 ) -> Callable[[], ClinicConfig]:
     """The same clinic for every call. Without a wording, each call gets the next."""
     wordings = itertools.cycle(range(WORDINGS) if wording is None else [wording])
-    return lambda: ClinicConfig(habits, next(wordings), defects)
+    return lambda: ClinicConfig(habits, next(wordings), defects, language)

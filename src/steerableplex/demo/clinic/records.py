@@ -1,10 +1,17 @@
-"""What the clinic has on file. Like a real one, it checks what it hears against this."""
+"""What the clinic has on file and says, in each language. Like a real one, it checks what it hears."""
 
-from dataclasses import dataclass
+import re
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import yaml
+
+from steerableplex.core.speech import Value
+from steerableplex.core.text.phrasing import NEVER
 
 
-@dataclass(frozen=True, slots=True)
-class Patient:
+class Patient(Value):
     name: str
     phone: str
     referral_code: str
@@ -14,25 +21,50 @@ class Patient:
         return self.name.split()[-1]
 
 
-@dataclass(frozen=True, slots=True)
-class Slot:
+class Slot(Value):
     day: str
     time: str
 
-    def __str__(self) -> str:
-        return f"{self.day} at {self.time}"
+
+class Records(Value):
+    patients: list[Patient]
+    services: list[str]
+    days: list[str]
+    openings: tuple[Slot, Slot]
+    slot: str
+    insurers: list[str]
+    phone_groups: list[list[int]]
+    """How many digits are read as one number, with a pause after each group."""
+    voice: str
+    vocabulary: str
+    """For the STT. Its example of spelling keeps Whisper from joining letters into a word."""
+
+    # These are matched against plain words, as `words` gives them.
+    fillers: frozenset[str]
+    farewell: re.Pattern[str]
+    unsure: re.Pattern[str]
+    still_there: re.Pattern[str]
+    agrees: re.Pattern[str]
+    declines: re.Pattern[str]
+    self_pay: re.Pattern[str]
+    time: re.Pattern[str]
+
+    # And these against the text.
+    no_time: re.Pattern[str] = NEVER
+    name: re.Pattern[str]
+    as_in: re.Pattern[str]
+    zed: re.Pattern[str] = NEVER
 
 
-PATIENTS = (
-    Patient("Dana Ortiz", "4155550134", "7RADOP"),
-    Patient("Sarah Miller", "2125550167", "K42MUX"),
-    Patient("James Chen", "3125550189", "B9TEWL"),
-    Patient("Priya Patel", "6175550122", "H3GINS"),
-    Patient("Marcus Webb", "5035550175", "5FYLCA"),
-)
-SERVICES = ("cleaning", "checkup", "filling", "consultation")
-DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
-OPENINGS = (Slot("Tuesday", "3"), Slot("Thursday", "10"))
+@cache
+def records_in(language: str) -> Records:
+    return Records.model_validate(_load(f"records.{language}.yaml"))
 
-# The example of spelling keeps Whisper from joining letters into a word.
-VOCABULARY = f"Dental clinic. Book a {', '.join(SERVICES)}. Spelled S-M-I-T-H. Yes. No."
+
+@cache
+def sentences_of(wording: int, language: str) -> dict[str, str]:
+    return {name: wordings[wording] for name, wordings in _load(f"wordings.{language}.yaml").items()}
+
+
+def _load(name: str) -> Any:
+    return yaml.safe_load((files("steerableplex.demo.clinic") / "data" / name).read_bytes())

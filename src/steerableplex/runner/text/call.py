@@ -110,7 +110,7 @@ class TextCall:
     async def _word(self, instruction: Instruction) -> str:
         if not self._parts.chat:
             raise WordingError('It has no "say:", and there is no LLM to word it.')
-        writer = LineWriter(self._parts.chat, sees_dialogue=True)
+        writer = LineWriter(self._parts.chat)
         return await writer.word(instruction.text, self.log.start.scenario, self.log.dialogue)
 
     async def _hear(self, line: str) -> None:

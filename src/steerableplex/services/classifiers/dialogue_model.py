@@ -13,11 +13,12 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 import onnxruntime
+import tokenizers
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
-from tokenizers import BertWordPieceTokenizer
 
-from steerableplex.core.text.phrasing import is_yes_or_no
+from steerableplex.core.language import ENGLISH
+from steerableplex.core.text.phrasing import phrasebook
 
 TurnKind = Literal[
     "asks",
@@ -47,7 +48,8 @@ Polarity = Literal["same", "opposite", "either"]
 """Whether a yes to the question is a yes to the fact, is a no to it, or is no answer."""
 Role = Literal["fact", "line", "topic"]
 
-ENCODER, HEAD, VOCABULARY = "encoder.onnx", "head.onnx", "vocab.txt"
+ENCODER, HEAD, TOKENIZER = "encoder.onnx", "head.onnx", "tokenizer.json"
+ENGLISH_READER, MULTILINGUAL_READER = "reader", "reader"
 MAX_TOKENS = 96
 MAX_CANDIDATE_TOKENS = 32
 
@@ -69,9 +71,10 @@ class Candidate:
         return [float(self.role == role) for role in get_args(Role)] + [self.in_turn, self.just_said]
 
 
-def fact_text(label: str, value: str) -> str:
+def fact_text(label: str, value: str, language: str) -> str:
     """Whether a fact is yes or no has no bearing on whether it was asked for, so the model is not told."""
-    return f"{label}: {'yes' if is_yes_or_no(value) else ' '.join(value.split()[:_VALUE_WORDS])}"
+    shown = "yes" if phrasebook(language).is_yes_or_no(value) else " ".join(value.split()[:_VALUE_WORDS])
+    return f"{label}: {shown}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,8 +94,8 @@ class Scores:
 
 
 class Tokenizer:
-    def __init__(self, vocabulary: Path) -> None:
-        self._pieces = BertWordPieceTokenizer.from_file(str(vocabulary))
+    def __init__(self, file: Path) -> None:
+        self._pieces = tokenizers.Tokenizer.from_file(str(file))
 
     def turn(self, text: str) -> list[int]:
         """A long turn loses its start, since its end says what it wants."""
@@ -116,7 +119,7 @@ class DialogueModel:
             onnxruntime.InferenceSession(folder / name, options, ["CPUExecutionProvider"])
             for name in (ENCODER, HEAD)
         )
-        self._tokenizer = Tokenizer(folder / VOCABULARY)
+        self._tokenizer = Tokenizer(folder / TOKENIZER)
         self._encode = lru_cache(_REMEMBERED_TEXTS)(self._run_encoder)
 
     def read(self, turn: str, candidates: Sequence[Candidate] = ()) -> Scores:
@@ -161,6 +164,11 @@ def _fit(logit: float, polarities: NDArray[np.float32]) -> Fit:
     return Fit(float(expit(logit)), polarity, float(softmax(polarities).max()))
 
 
+def dialogue_model(language: str = ENGLISH) -> DialogueModel:
+    """English has a model of its own. The other knows Spanish and French, and can only guess at the rest."""
+    return _bundled(ENGLISH_READER if language == ENGLISH else MULTILINGUAL_READER)
+
+
 @cache
-def dialogue_model() -> DialogueModel:
-    return DialogueModel(Path(str(files("steerableplex.services.classifiers") / "reader")))
+def _bundled(folder: str) -> DialogueModel:
+    return DialogueModel(Path(str(files("steerableplex.services.classifiers") / folder)))

@@ -10,6 +10,8 @@ from typing import Any
 import yaml
 from num2words import num2words
 
+from steerableplex.core.language import ENGLISH
+from steerableplex.core.text.words import unaccented
 from steerableplex.services.classifiers.dialogue_model import Candidate, LineKind, Part, Polarity, TurnKind
 
 DATA = Path(str(files("steerableplex.training.reader") / "data"))
@@ -34,24 +36,29 @@ class Example:
     pairs: list[Pair] = field(default_factory=list)
 
 
-def load(name: str) -> Any:
-    return yaml.safe_load((DATA / name).read_bytes())
+def folder_of(language: str) -> Path:
+    return DATA if language == ENGLISH else DATA / language
 
 
-def as_heard(text: str, random: Random) -> str:
+def load(file: Path) -> Any:
+    return yaml.safe_load(file.read_bytes())
+
+
+def as_heard(text: str, random: Random, language: str) -> str:
     """With the slips of STT: other punctuation, numbers in words, and a word lost or misspelt."""
     if (chance := random.random()) < 0.15:
         text = re.sub(r"[.,?!:](?!\d)", "", text)
     elif chance < 0.3:
         text = text.replace("?", ".")
     if random.random() < 0.1:
-        text = re.sub(r"\b\d\d?\b", lambda number: str(num2words(number[0])), text)
+        text = re.sub(r"\b\d\d?\b", lambda number: str(num2words(number[0], lang=language)), text)
     words = text.split()
     if len(words) > 4 and random.random() < 0.15:
         at = random.randrange(len(words))
         respelt = re.sub("[aeiou]+", random.choice("aeiou"), words[at], count=1)
         words[at] = "" if len(words[at]) < 4 else respelt
-    return " ".join(words)
+    text = " ".join(words)
+    return unaccented(text) if language != ENGLISH and random.random() < 0.05 else text
 
 
 def unfinished(text: str, random: Random) -> Example:

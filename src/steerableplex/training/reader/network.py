@@ -1,15 +1,15 @@
 """The reader's network: a sentence encoder, and a head that compares its token vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, get_args
 
 import torch
 from torch import Tensor, nn
+from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
 from torch.nn.functional import normalize
 from torch.nn.utils.rnn import pad_sequence
 
 from steerableplex.services.classifiers.dialogue_model import (
-    MAX_TOKENS,
     Candidate,
     LineKind,
     Part,
@@ -32,9 +32,16 @@ class Logits(NamedTuple):
 
 
 class Encoder(nn.Module):
-    def __init__(self, bert: Any) -> None:
+    """The embeddings and the lowest layers are frozen, so that words which training never shows stay put."""
+
+    def __init__(self, bert: Any, frozen_layers: int) -> None:
         super().__init__()
-        self.bert = bert
+        self.bert = bert.requires_grad_(False)
+        self.tuned = list(bert.encoder.layer[frozen_layers:].requires_grad_())
+        # In 8 bits, as they are shipped, and run once for each text.
+        frozen = bert.encoder.layer[:frozen_layers]
+        self._frozen = list(quantize_dynamic(frozen, {nn.Linear: per_channel_dynamic_qconfig}))
+        self._below: dict[tuple[int, ...], Tensor] = {}
 
     def forward(self, ids: Tensor) -> Tensor:
         """[1, tokens] -> [1, tokens, width]"""
@@ -42,24 +49,36 @@ class Encoder(nn.Module):
         return tokens
 
     def many(self, texts: Sequence[Sequence[int]]) -> list[Tensor]:
-        """Texts are packed side by side into rows, since padding would double the cost."""
-        used: list[int] = []
-        places = {}
-        for index in sorted(range(len(texts)), key=lambda index: -len(texts[index])):
-            size = len(texts[index])
-            row = next((row for row, full in enumerate(used) if full + size <= MAX_TOKENS), len(used))
-            used += [0] * (row == len(used))
-            places[index] = row, slice(used[row], used[row] + size)
-            used[row] += size
-        ids, positions, owners = torch.zeros(3, len(used), MAX_TOKENS, dtype=torch.long)
-        for index, place in places.items():
-            ids[place], owners[place] = torch.tensor(texts[index]), index + 1
-            positions[place] = torch.arange(len(texts[index]))
-        mask = (owners[:, None, :, None] != owners[:, None, None, :]) * _MASKED
-        packed = self.bert.encoder(self.bert.embeddings(ids, torch.zeros_like(ids), positions), mask)[0]
-        flat = torch.arange(ids.numel()).view_as(ids)
-        order = torch.cat([flat[places[index]] for index in range(len(texts))])
-        return list(packed.flatten(0, 1)[order].split([len(text) for text in texts]))
+        keys = [tuple(text) for text in texts]
+        if new := [key for key in dict.fromkeys(keys) if key not in self._below]:
+            with torch.no_grad():
+                embedded = [self.bert.embeddings(torch.tensor([key]))[0] for key in new]
+                below = _through(self._frozen, embedded)
+            self._below |= {key: tokens.half() for key, tokens in zip(new, below, strict=True)}
+        return _through(self.tuned, [self._below[key].float() for key in keys])
+
+
+def _through(layers: Iterable[Any], texts: Sequence[Tensor]) -> list[Tensor]:
+    """Texts are packed side by side into rows, since padding would double the cost."""
+    used: list[int] = []
+    places = {}
+    width = max(map(len, texts))
+    for index in sorted(range(len(texts)), key=lambda index: -len(texts[index])):
+        size = len(texts[index])
+        row = next((row for row, full in enumerate(used) if full + size <= width), len(used))
+        used += [0] * (row == len(used))
+        places[index] = torch.arange(size) + row * width + used[row]
+        used[row] += size
+    order, sizes = torch.cat([places[index] for index in range(len(texts))]), [len(text) for text in texts]
+    owners = torch.zeros(len(used) * width, dtype=torch.long)
+    owners[order] = torch.arange(1, len(texts) + 1).repeat_interleave(torch.tensor(sizes))
+    tokens = torch.zeros(len(owners), texts[0].shape[1]).index_copy(0, order, torch.cat(list(texts)))
+    owners, tokens = owners.view(-1, width), tokens.view(len(used), width, -1)
+    mask = (owners[:, None, :, None] != owners[:, None, None, :]) * _MASKED
+    for layer in layers:
+        tokens = layer(tokens, mask)
+        tokens = tokens[0] if isinstance(tokens, tuple) else tokens
+    return list(tokens.flatten(0, 1)[order].split(sizes))
 
 
 def padded(texts: Sequence[Tensor]) -> Tensor:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from random import Random
 
 from steerableplex.core.labelled_turns import LabelledTurn
-from steerableplex.core.text.phrasing import label
+from steerableplex.core.language import ENGLISH
+from steerableplex.core.text.phrasing import phrasebook
 from steerableplex.core.text.words import contains
 from steerableplex.services.classifiers.dialogue_model import Candidate, TurnKind, fact_text
 from steerableplex.training.reader.batch import Example, Pair, as_heard, unfinished
@@ -56,7 +57,7 @@ class Corpus:
         chosen = random.choices(list(kinds), [_KINDS[kind][1] for kind in kinds], k=size)
         turns = [random.choice(kinds[kind]) for kind in chosen]
         texts = {
-            key: fact_text(_renamed(key, random), value)
+            key: fact_text(_renamed(key, random), value, ENGLISH)
             for turn in turns
             for key, value in turn.facts.items()
         }
@@ -72,7 +73,7 @@ class Corpus:
 
 
 def _renamed(key: str, random: Random) -> str:
-    name = label(key)
+    name = phrasebook(ENGLISH).label(key)
     for word, others in _RENAMED.items():
         if random.random() < 0.2:
             name = re.sub(rf"{word}\b", random.choice(others), name)
@@ -96,4 +97,6 @@ def _example(
     if turn.kind == "asks":
         pairs += [Pair(Candidate("line", line), bool(given & set(turn.slots))) for line, given in lines]
     handed_over = True if turn.agent.endswith("?") else None if turn.kind in ("asks", "confirms") else False
-    return Example(as_heard(turn.agent, random), _KINDS[turn.kind][0], handed_over, "whole", pairs=pairs)
+    return Example(
+        as_heard(turn.agent, random, ENGLISH), _KINDS[turn.kind][0], handed_over, "whole", pairs=pairs
+    )

@@ -10,7 +10,7 @@ from typing import get_args
 
 from pydantic import BaseModel
 
-from steerableplex.core.text.phrasing import label
+from steerableplex.core.text.phrasing import phrasebook
 from steerableplex.services.classifiers.dialogue_model import (
     Candidate,
     LineKind,
@@ -19,7 +19,7 @@ from steerableplex.services.classifiers.dialogue_model import (
     TurnKind,
     fact_text,
 )
-from steerableplex.training.reader.batch import DATA, Example, Pair, as_heard, load, unfinished
+from steerableplex.training.reader.batch import Example, Pair, as_heard, folder_of, load, unfinished
 
 _PLAIN: dict[str, tuple[TurnKind, bool, float]] = {
     "opens": ("opens", True, 2),
@@ -86,15 +86,15 @@ class _Turn:
 
 
 class WrittenExamples:
-    def __init__(self, random: Random) -> None:
-        self._random = random
-        self._turns, self._lines = load("turns.yaml"), load("lines.yaml")
-        self._topics, self._entries = load("topics.yaml"), load("menus.yaml")
+    def __init__(self, random: Random, language: str) -> None:
+        self._random, self._language, folder = random, language, folder_of(language)
+        self._turns, self._lines = load(folder / "turns.yaml"), load(folder / "lines.yaml")
+        self._topics, self._entries = load(folder / "topics.yaml"), load(folder / "menus.yaml")
         domains = {
-            path.stem: [Concept.model_validate(concept) for concept in load(f"facts/{path.name}")]
-            for path in sorted((DATA / "facts").iterdir())
+            path.stem: [Concept.model_validate(concept) for concept in load(path)]
+            for path in sorted((folder / "facts").iterdir())
         }
-        self._yes_or_no = [Concept.model_validate(concept) for concept in load("yes-or-no.yaml")]
+        self._yes_or_no = [Concept.model_validate(concept) for concept in load(folder / "yes-or-no.yaml")]
         self._common, self._domains = domains.pop("common"), list(domains.values())
 
     def about_facts(self, size: int) -> list[Example]:
@@ -104,9 +104,7 @@ class WrittenExamples:
         plain = [fact for fact in facts if fact.concept.lines and fact.part == "whole"]
         others = [(fact.concept, self._line(fact)) for fact in random.sample(plain, 4)]
         topic = random.choice(plain).concept
-        verb = random.choice(
-            ["asks about", "asks for", "asks for my", "wants to know the", "if they need my"]
-        )
+        verb = self._say("fact_topics")
         others.append((topic, Candidate("topic", f"{verb} {self._pick(topic.names)}")))
         idle = Candidate("line", self._pick(self._lines[random.choice(["farewell", "agrees", "request"])]))
         examples = []
@@ -173,7 +171,7 @@ class WrittenExamples:
             pairs = [Pair(candidate, other is topic) for other, candidate in candidates]
             if kind in ("yes_no", "extra"):
                 name = min(topic["when"], key=len)
-                pairs.append(Pair(Candidate("fact", fact_text(name, "yes")), True))
+                pairs.append(Pair(Candidate("fact", fact_text(name, "yes", self._language)), True))
             # A topic's "asks" or "informs" is broader than ours: it may be a request to repeat, or a hold.
             known = None if kind in ("asks", "informs") else kind
             examples.append(replace(self._whole(turn), kind=known, pairs=pairs))
@@ -207,9 +205,7 @@ class WrittenExamples:
         return _Fact(concept, key, self._pick(concept.values), reverse)
 
     def _line(self, fact: _Fact) -> Candidate:
-        line = self._pick(
-            [*fact.concept.lines, self._pick(["{value}.", "{value}, please.", "It's {value}."])]
-        )
+        line = self._pick([*fact.concept.lines, self._say("bare_lines")])
         return Candidate("line", line.replace("{value}", fact.value))
 
     def _names(self) -> list[_Fact]:
@@ -218,8 +214,8 @@ class WrittenExamples:
             return [whole]
         first, *_, last = whole.value.split()
         return [
-            _Fact(whole.concept, self._pick(["first_name", "given_name"]), first, part="first_name"),
-            _Fact(whole.concept, self._pick(["last_name", "surname", "family_name"]), last, part="last_name"),
+            _Fact(whole.concept, self._say("first_name_keys"), first, part="first_name"),
+            _Fact(whole.concept, self._say("last_name_keys"), last, part="last_name"),
         ]
 
     def _general(self) -> _Turn:
@@ -242,7 +238,8 @@ class WrittenExamples:
         value = fact.value if random.random() < 0.5 else self._pick(concept.values)
         read = self._pick(concept.reads).replace("{value}", value)
         other_read = self._pick(other.concept.reads).replace("{value}", other.value)
-        two_names = f"{name} and {self._pick(other.concept.names)}"
+        [conjunction] = self._turns["and"]
+        two_names = f"{name} {conjunction} {self._pick(other.concept.names)}"
         a, b = random.sample(concept.values, 2)
         turns: list[tuple[float, _Turn]] = [
             (9, _Turn(self._pick(concept.asks), "asks", (concept,))),
@@ -255,7 +252,14 @@ class WrittenExamples:
             (0.2, _Turn(f"{self._pick(concept.asks)} {self._say('spell')}", "spell", (concept,))),
             (0.6, _Turn(self._say("key_in_templates", name=name), "key_in", (concept,))),
             (1.5, _Turn(self._say("confirm_templates", read=read), "confirms", (concept,))),
-            (0.6, _Turn(self._say("confirm_templates", read=f"{read}, and {other_read}"), "confirms", both)),
+            (
+                0.6,
+                _Turn(
+                    self._say("confirm_templates", read=f"{read}, {conjunction} {other_read}"),
+                    "confirms",
+                    both,
+                ),
+            ),
             (0.8, _Turn(self._say("value_confirm_templates", value=value), "confirms", (concept,))),
             (0.3, _Turn(f"{self._say('read_back_openers')} {read}.", "confirms", (concept,), False)),
             (0.3, _Turn(f"{read}. {self._say('proceeds')}", "confirms", (concept,))),
@@ -270,8 +274,7 @@ class WrittenExamples:
             return _Turn(self._pick(concept.last_digits), "asks", (concept,), part="last_digits")
         part: Part = self._random.choice(["first_name", "last_name"])
         if self._random.random() < 0.35:
-            names = ["first name", "given name"] if part == "first_name" else ["last name", "surname"]
-            return _Turn(self._say("spell_templates", name=self._pick(names)), "spell", (concept,), part=part)
+            return _Turn(self._say("spell_templates", name=self._say(part)), "spell", (concept,), part=part)
         asks = concept.first if part == "first_name" else concept.last
         return _Turn(self._pick(asks), "asks", (concept,), part=part)
 
@@ -285,12 +288,19 @@ class WrittenExamples:
         if fact.reverse and polarity in ("same", "opposite"):
             polarity = "same" if polarity == "opposite" else "opposite"
         return Pair(
-            Candidate("fact", fact_text(label(fact.key), fact.value), in_turn, just_said), fits, polarity
+            Candidate(
+                "fact",
+                fact_text(phrasebook(self._language).label(fact.key), fact.value, self._language),
+                in_turn,
+                just_said,
+            ),
+            fits,
+            polarity,
         )
 
     def _menu(self) -> Example:
         entries = self._random.sample(self._entries, self._random.randint(1, 3))
-        keys = self._random.sample([*"0123456789", "one", "two", "three", "star", "pound"], len(entries))
+        keys = self._random.sample([*"0123456789", *self._turns["key_names"]], len(entries))
         spoken = [
             self._say("menu_templates", label=self._pick(entry["labels"]).split(" ", 1)[-1], key=key)
             for entry, key in zip(entries, keys, strict=True)
@@ -308,4 +318,6 @@ class WrittenExamples:
         ]
         talks_on = turn.kind in ("asks", "yes_no", "offers") and random.random() < 0.05
         text = " ".join([*before, turn.text, *[self._say("informs")] * talks_on])
-        return Example(as_heard(text, random), turn.kind, turn.handed_over and not talks_on, turn.part)
+        return Example(
+            as_heard(text, random, self._language), turn.kind, turn.handed_over and not talks_on, turn.part
+        )

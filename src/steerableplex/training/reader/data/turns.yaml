@@ -1325,3 +1325,11 @@ retractions:
   - "Scratch that, it just came up."
   - "No, hang on, I've got it."
   - "Never mind, I see it."
+fact_topics: ["asks about", "asks for", "asks for my", "wants to know the", "if they need my"]
+bare_lines: ["{value}.", "{value}, please.", "It's {value}."]
+and: ["and"]
+first_name: ["first name", "given name"]
+last_name: ["last name", "surname"]
+first_name_keys: ["first_name", "given_name"]
+last_name_keys: ["last_name", "surname", "family_name"]
+key_names: ["one", "two", "three", "star", "pound"]
