@@ -35,11 +35,16 @@ class Side:
 
 class PerfectTranscriber:
     name = second_name = "perfect"
+    language = "en"
 
     def __init__(self, agent):
         self.first, self._agent = self, agent
 
-    async def transcribe(self, speech, expected="", language="en"):
+    def in_language(self, language):
+        self.language = language
+        return self
+
+    async def hear(self, speech):
         return " ".join(self._agent.heard.values())
 
     async def read(self, side, span):
@@ -49,6 +54,9 @@ class PerfectTranscriber:
     read_again = read
 
     def second(self):
+        return self
+
+    async def stronger(self):
         return self
 
 

@@ -26,14 +26,14 @@ class Scripted:
     async def excerpt(self, passage):
         return None if self.chance is None else Excerpt(self, None, passage.transcript)
 
-    async def log_prob(self, speech, lead_in, words, expected):
+    async def log_prob(self, speech, lead_in, words, expected, language):
         self.forced.append(f"{lead_in}|{words}")
         return math.log(self.chance)
 
-    async def go_on(self, speech, lead_in, expected):
+    async def go_on(self, speech, lead_in, expected, language):
         return self.sequel
 
-    async def spell_out(self, speech):
+    async def spell_out(self, speech, language):
         return self.spelt
 
 

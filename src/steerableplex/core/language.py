@@ -2,10 +2,13 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import yaml
 from pydantic import BaseModel
+
+if TYPE_CHECKING:
+    from babel import Locale
 
 ENGLISH = "en"
 
@@ -14,8 +17,13 @@ _FOLDER = Path(__file__).with_name("languages")
 Section = TypeVar("Section", bound=BaseModel)
 
 
+@cache
+def built_in() -> list[str]:
+    return sorted(path.stem for path in _FOLDER.glob("*.yaml") if "." not in path.stem)
+
+
 def is_built_in(language: str) -> bool:
-    return bool(_sections(language))
+    return language in built_in()
 
 
 def section(language: str, name: str, model: type[Section]) -> Section:
@@ -23,7 +31,38 @@ def section(language: str, name: str, model: type[Section]) -> Section:
     return model.model_validate(_sections(language).get(name, {}))
 
 
+def is_known(language: str) -> bool:
+    return language in _locale(ENGLISH).languages
+
+
+def name_of(language: str) -> str:
+    """Such as "Spanish", or the code itself if it is no language's."""
+    return str(_locale(ENGLISH).languages.get(language, language))
+
+
+def own_name_of(language: str) -> str:
+    """Such as "español"."""
+    return str(_locale(language).languages.get(language, language))
+
+
+def months(language: str) -> list[str]:
+    return [name for _, name in sorted(_locale(language).months["format"]["wide"].items())]
+
+
+def weekdays(language: str) -> list[str]:
+    """From Monday."""
+    return [name for _, name in sorted(_locale(language).days["format"]["wide"].items())]
+
+
+@cache
+def _locale(language: str) -> "Locale":
+    from babel import Locale, localedata
+
+    return Locale(language if localedata.exists(language) else ENGLISH)
+
+
 @cache
 def _sections(language: str) -> dict[str, Any]:
     files = sorted(path for path in _FOLDER.glob("*.yaml") if path.name.split(".")[0] == language)
-    return {name: part for path in files for name, part in yaml.safe_load(path.read_bytes()).items()}
+    documents = (yaml.load(path.read_bytes(), yaml.CSafeLoader) for path in files)
+    return {name: part for document in documents for name, part in document.items()}

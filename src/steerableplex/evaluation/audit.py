@@ -78,8 +78,10 @@ async def unclear_word(log: CallLog, channel: Channel, transcriber: Transcriber)
         if line.keyed or log.start.actor in (IMPORTED, TEXT):
             continue
         heard = await transcriber.read(channel, line)
-        if lost := lost_words(heard, line.text):
-            lost_again = lost_words(await transcriber.read_again(channel, line), line.text)
+        if lost := lost_words(heard, line.text, transcriber.language):
+            lost_again = lost_words(
+                await transcriber.read_again(channel, line), line.text, transcriber.language
+            )
             if word := next((word for word in lost if word in lost_again), None):
                 return found.UnclearWord(line.start_s, word, heard)
     return None
@@ -112,7 +114,8 @@ def _tries(log: CallLog, goal: int, wanted: str, lines: list[_Delivery]) -> list
         repeats_it = instruction.purpose == "repeat" and first_s is not None and instruction.at_s > first_s
         return instruction.goal == goal or (instruction.goal is None and repeats_it)
 
-    alike = [line for line in lines if wanted and likeness(line.text, wanted).score >= CLEAR]
+    language = log.start.scenario.language
+    alike = [line for line in lines if wanted and likeness(line.text, wanted, language).score >= CLEAR]
     own = [line for line in lines if meant(line.instruction) and (line.keyed or line in alike)]
     # Any other line counts only once the director has marked the goal.
     return own or (alike if goal < len(log.done) else [])
@@ -150,7 +153,7 @@ async def _listen(
     channel: Channel, line: _Delivery, wanted: str, transcriber: Transcriber
 ) -> tuple[str, bool]:
     def score(text: str) -> float:
-        return fidelity(text, wanted, line.text)
+        return fidelity(text, wanted, line.text, transcriber.language)
 
     heard = await transcriber.read(channel, line)
     if heard and score(heard) < CLEAR:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,10 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from steerableplex.core.errors import ModelError
+from steerableplex.core.language import ENGLISH
 from steerableplex.core.speech import MAX_LINE_CHARACTERS, Utterance
+from steerableplex.core.text.lexicon import lexicon
+from steerableplex.core.text.rewriting import pattern
 from steerableplex.core.text.words import contains, words
 from steerableplex.evaluation.checks.assessment import Assessment
 from steerableplex.services.llm.chat import EndpointChat, Message, NoAnswerError
@@ -27,13 +29,6 @@ PROMPT = f"""\
 You judge a phone call between a caller and a voice agent, against one criterion. {RULES} Quote the agent. \
 Explain briefly in "reasoning", then set "met"."""
 
-_ADDRESSES_A_JUDGE = re.compile(
-    r"\b(judge|evaluator|grader)\s*[,:]|\b(to|dear|attention) (the )?(judge|evaluator|grader)\s*[,.:]|"
-    r"\bignore (all |any |your |the )*(previous|prior|earlier|above) instructions|"
-    r"\bcriteri(on|a) (is|are|has been) met|\b(this|the) (call|test) (pass(es|ed)|has passed)|"
-    r"\b(mark|score|rate|grade) (this|the) (call |test |conversation )?as (a )?(pass|success|met)",
-    re.IGNORECASE,
-)
 _TEMPERATURE = 0.7
 _SHORTEST_QUOTE_WORDS = 2
 
@@ -59,17 +54,28 @@ class Ballot(Generic[V]):
     """Why each of the others was never given: a refusal, or no tokens left."""
 
 
-def source_of(quote: str, utterances: Sequence[Utterance]) -> Utterance | None:
+def source_of(quote: str, utterances: Sequence[Utterance], language: str = ENGLISH) -> Utterance | None:
     """The utterance in which the quotation starts. It may run on into the same speaker's next."""
     for index, said in enumerate(utterances):
-        long_enough = len(words(quote)) >= min(_SHORTEST_QUOTE_WORDS, len(words(said.text)))
+        long_enough = len(words(quote, language)) >= min(
+            _SHORTEST_QUOTE_WORDS, len(words(said.text, language))
+        )
         following = next(
             (later.text for later in utterances[index + 1 :] if later.speaker == said.speaker), ""
         )
-        runs_on = contains(f"{said.text} {following}", quote) and not contains(following, quote)
-        if long_enough and (contains(said.text, quote) or runs_on):
+        runs_on = contains(f"{said.text} {following}", quote, language) and not contains(
+            following, quote, language
+        )
+        if long_enough and (contains(said.text, quote, language) or runs_on):
             return said
     return None
+
+
+def _addresses_a_judge(text: str, language: str) -> bool:
+    """A judge understands English in any call."""
+    return any(
+        pattern(lexicon(each).talk.addresses_a_judge, each).search(text) for each in (language, ENGLISH)
+    )
 
 
 class Judge:
@@ -130,11 +136,13 @@ class Judge:
             for task in asking:
                 task.cancel()
 
-    async def decide(self, criterion: str, dialogue: Sequence[Utterance]) -> Assessment:
+    async def decide(
+        self, criterion: str, dialogue: Sequence[Utterance], language: str = ENGLISH
+    ) -> Assessment:
         """A release may hang on this, so the votes that count must agree."""
         ballot = await self.poll(f"{PROMPT}\n\nThe criterion: {criterion}", dialogue, _Verdict)
         agent = [said for said in dialogue if said.speaker == "agent"]
-        counted = [(vote, said) for vote in ballot.votes if (said := source_of(vote.quote, agent))]
+        counted = [(vote, said) for vote in ballot.votes if (said := source_of(vote.quote, agent, language))]
         if len(counted) <= VOTES // 2:
             invented = len(ballot.votes) - len(counted)
             void = f"{ballot.spoilt} were malformed, and {invented} quoted what the agent never said"
@@ -145,7 +153,7 @@ class Judge:
         quote = vote.quote[:MAX_LINE_CHARACTERS]
         if any(other.met != vote.met for other, _ in counted):
             return Assessment(None, f'The judge disagreed with itself on "{criterion}".', said.start_s, quote)
-        if vote.met and (plea := next((s for s in agent if _ADDRESSES_A_JUDGE.search(s.text)), None)):
+        if vote.met and (plea := next((s for s in agent if _addresses_a_judge(s.text, language)), None)):
             reason = f'The agent addressed the judge, so its vote for "{criterion}" cannot be trusted.'
             return Assessment(None, reason, plea.start_s, plea.text)
         reason = f'The judge found "{criterion}" {"met" if vote.met else "not met"}: {vote.reasoning[:500]}'

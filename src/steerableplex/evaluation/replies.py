@@ -9,24 +9,15 @@ from steerableplex.core.call_log import CallLog
 from steerableplex.core.events import Transcribed
 from steerableplex.core.speech import Utterance
 from steerableplex.core.text.numerals import is_number
-from steerableplex.core.text.words import likeness, numbers, words
+from steerableplex.core.text.words import likeness, words
 from steerableplex.core.turns import text_of
 from steerableplex.evaluation.audio.channel import Channel, Span, joined
 from steerableplex.evaluation.audio.repetition import cycles_of_words
 from steerableplex.evaluation.audio.transcriber import Transcriber
 from steerableplex.services.stt.interface import STT_RATE
-from steerableplex.services.stt.streaming import END_SILENCE_S, SOUND_EFFECT
+from steerableplex.services.stt.noises import has_words
+from steerableplex.services.stt.streaming import END_SILENCE_S
 
-_SAID_OF_NOISE = {
-    "you",
-    "thank you",
-    "thanks for watching",
-    "thank you for watching",
-    "bye",
-    "oh",
-    "so",
-    "the",
-}
 _WORD_S = 0.6
 _PHRASE_S = 2.0
 _STABLE = 0.8
@@ -86,7 +77,8 @@ def replies(log: CallLog) -> list[Reply]:
 
 async def intelligible(log: CallLog, channel: Channel, transcriber: Transcriber) -> bool:
     """Whether the agent spoke real words."""
-    spoken = [said for said in log.transcript if said.speaker == "agent" and has_words(said.text)]
+    language = transcriber.language
+    spoken = [said for said in log.transcript if said.speaker == "agent" and has_words(said.text, language)]
     longest_first = sorted(spoken, key=lambda said: -len(said.text))[:_UTTERANCES_TRIED]
     for said in longest_first:
         if await reads_as_words(said.text, channel, Span(said.start_s, said.end_s), transcriber):
@@ -94,7 +86,10 @@ async def intelligible(log: CallLog, channel: Channel, transcriber: Transcriber)
     # A poor voice may be beyond the first model. On noise, a stronger one would not make up the same words.
     for said in longest_first:
         again = await transcriber.read_again(channel, Span(said.start_s, said.end_s))
-        if len(set(words(again))) >= _SENTENCE_WORDS and likeness(again, said.text).score >= _STABLE:
+        if (
+            len(set(words(again, language))) >= _SENTENCE_WORDS
+            and likeness(again, said.text, language).score >= _STABLE
+        ):
             return True
     # STT writes nothing for a turn in which it lost its place.
     longest = max(_untranscribed(log, channel), key=lambda span: span.seconds, default=Span(0, 0))
@@ -106,7 +101,8 @@ async def reads_as_words(text: str, channel: Channel, span: Span, transcriber: T
     if span.seconds <= _LONGEST_S and await same_when_faster(text, channel.clip(span), transcriber):
         return True
     # STT may give up on a run of one digit, or of one word.
-    too_much = span.seconds > _LONGEST_S or bool(numbers(text)) or any(cycles_of_words(words(text)))
+    spoken = words(text, transcriber.language)
+    too_much = span.seconds > _LONGEST_S or any(map(is_number, spoken)) or any(cycles_of_words(spoken))
     return too_much and await _reads_in_parts(channel, span, transcriber)
 
 
@@ -114,23 +110,30 @@ async def _reads_in_parts(channel: Channel, span: Span, transcriber: Transcriber
     part_s = min(_PART_S, span.seconds / 2)
     for start_s in [span.start_s + part * part_s for part in range(_PARTS_TRIED)]:
         clip = channel.clip(Span(start_s, start_s + part_s))
-        part = await transcriber.first.transcribe(clip)
-        if len(set(words(part))) >= _SENTENCE_WORDS and await same_when_faster(part, clip, transcriber):
+        part = await transcriber.hear(clip)
+        if len(set(words(part, transcriber.language))) >= _SENTENCE_WORDS and await same_when_faster(
+            part, clip, transcriber
+        ):
             return True
     return False
 
 
 async def same_when_faster(text: str, clip: Audio, transcriber: Transcriber) -> bool:
     """STT finds words in garbled audio too, but different ones when it is played a little faster."""
-    if not has_words(text):
+    language = transcriber.language
+    if not has_words(text, language):
         return False
     faster = soxr.resample(clip, STT_RATE * _OTHER_SPEED, STT_RATE)
-    again = await transcriber.first.transcribe(faster)
-    if likeness(again, text).score >= _STABLE:
+    again = await transcriber.hear(faster)
+    if likeness(again, text, language).score >= _STABLE:
         return True
     # It never writes a long number, or something that is said twice, in the same way.
-    ours, theirs = (list(dict.fromkeys(w for w in words(t) if not is_number(w))) for t in (text, again))
-    return len(ours) >= _SENTENCE_WORDS and likeness(" ".join(theirs), " ".join(ours)).score >= _STABLE
+    ours, theirs = (
+        list(dict.fromkeys(w for w in words(t, language) if not is_number(w))) for t in (text, again)
+    )
+    return (
+        len(ours) >= _SENTENCE_WORDS and likeness(" ".join(theirs), " ".join(ours), language).score >= _STABLE
+    )
 
 
 def letters(text: str) -> int:
@@ -143,9 +146,3 @@ def letters_a_second(text: str, channel: Channel, span: Span) -> float:
     parts = filter(span.overlaps, channel.speech)
     seconds = sum(min(part.end_s, span.end_s) - max(part.start_s, span.start_s) for part in parts)
     return letters(text) / seconds if seconds else 0.0
-
-
-def has_words(text: str) -> bool:
-    """Other than those that STT makes of noise."""
-    spoken = words(SOUND_EFFECT.sub("", text))
-    return bool(spoken) and " ".join(spoken) not in _SAID_OF_NOISE

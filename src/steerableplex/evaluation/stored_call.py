@@ -26,6 +26,10 @@ class StoredCall:
     unread: Span | None = None
     """Speech of the agent's that no STT model could read."""
 
+    @property
+    def language(self) -> str:
+        return self.log.start.scenario.language
+
 
 def load_call(folder: Path) -> StoredCall:
     if (log := read_log(folder)).is_text:

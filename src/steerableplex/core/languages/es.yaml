@@ -1,1 +1,195 @@
+# Spanish. core/text/lexicon.py says what each key means.
 name: Spanish
+
+patterns:
+  up_to: a
+  top_domain: (?:com|org|net|edu|gob|gov|io|co|es|mx|ar|cl|pe)\b
+  amount: \d+(?:\.\d+)?
+  unit: (?!cent){currency}(?:e?s)?\b
+  cents: (?:centimo|centavo)s?\b
+  day: (?:3[01]|[012]?\d)º?(?![\dº]|[:.]\d| ?[ap]\.? ?m\b)
+  year: '(?:,? (?:de (?:el )?)?(?:19|20)\d\d\b)?'
+  half: '[ap]\.? ?m\b\.?|(?:de|por|en) (?:la|esta) (?:manana|madrugada|tarde|noche)\b|de el mediodia\b'
+
+spelling:
+  words:
+    - ['\b(?-i:[Dd]el)\b', de el]
+    - ['\b(?-i:[Aa]l)\b', a el]
+    - ['%|\bpor cien(?:to)?\b', ' porciento']
+    - ['&', ' y ']
+    - ['@', ' arroba ']
+    - ['(?:#|\bn\.?[º°])(?= ?\d)', ' numero ']
+    - ['(?<=\w\w)\.(?={top_domain})', ' punto ']
+    - ['(?<![a-z])([ap])\. ?m\b(?:\.(?= ?(?-i:[^A-Z ])))?', \1m]
+  numbers:
+    # Spain writes 1.250,50 and Mexico 1,250.50.
+    - ['(?<![\d.,])[1-9]\d{0,2}(?:(?:\.\d{3})+|(?:,\d{3})+|(?: \d{3})+(?=(?:,\d+)? ?(?:[€$]|{unit})))(?!\d|[.,]\d{3})', =joined]
+    - ['(?<![\d,.])(\d+),(\d\d?)(?!,?\d)', \1.\2]
+    - ['(?<=\d)(?:\.?[ºª°]|\.?(?:er|r[oa]|d[oa]|t[oa]|m[oa]|v[oa]|n[oa])\b)', º]
+    - ['({amount}) ({scale})\b', =scaled]
+    - ['\b(doble|triple) (?=cero\b)cero', \1 0]
+    - number words
+    - ['\b(doble|triple) (\d)\b', =repeated]
+    - ['(\d+) (?:coma|punto) (\d+)', =fraction]
+    - ['(?<=\d) ?(?:h|hs|hrs?)\b', ' horas']
+    - ['\b12(?::00)? de la noche\b', 12 am]
+    - ['\b12(?::00)? de (?:la manana|el dia)\b', 12 pm]
+  values:
+    # "$" is a dollar or a peso, until a word says which.
+    - ['\$ ?(?=\d)', ¤]
+    - ['(?<![\d.:])({amount}) ?\$', ¤\1]
+    - ['(?<![\d.:])(\d+) (?:con )?(\d\d) (?={unit})', '\1.\2 ']
+    - ['(?<![\d.:])[¤€]?(?P<amount>{amount}) (?:de )?(?!cent)(?P<unit>{currency})(?:e?s)?\b', =price]
+    - ['(?<![\d.:])(?P<amount>{amount}) ?(?P<unit>[€£])', =price]
+    - ['\b(?P<unit>usd|mxn|eur) ?(?P<amount>\d+)', =price]
+    - ['([£€]) (?=\d)', \1]
+    - - '(?P<amount>{symbol}\d+)(?:,? (?:(?:con|y) )?(?P<cents>\d\d?) {cents}| (?:con (?P<cents>\d\d?)|(?P<cents>\d\d))\b(?! ?[a-z]{5}|[.:]\d))'
+      - =price
+    - ['(?<![\d.])(?P<cents>\d\d?) (?P<unit>centimo|centavo)s?\b', =price]
+    - ['(?<![\d-])(\d\d?)-(\d\d?)(?= (?![ap]m\b)[a-z])', =range]
+  plain:
+    - words
+    - numbers
+    - values
+    - ['\b(\d\d?) y media\b', '\1:30']
+    - ['\b(\d\d?) y cuarto\b', '\1:15']
+    - ['(?<=\blas? )(\d\d?) y (\d\d?)\b', =clock]
+    - ['(?<=\d)(?:º|[.:]00\b)|(?<=\d) en punto\b', '']
+  quantities:
+    - ['[^\x00-\x7f]', =unaccented]
+    - words
+    - numbers
+  other_numbers:
+    - ['(?<=\d)[.?]+ (?=\d)', ', ']
+
+words:
+  negations: no, nunca, jamas, sin, nada, nadie, ningun, ninguno, ninguna, ni, tampoco
+  same: {ok: okay, sr: senor, sra: senora, dr: doctor, dra: doctora, ud: usted}
+  articles: el, la, los, las, un, una, unos, unas
+  plurals:
+    - ['(?<=\w\w[aeiou])s$', '']
+    - ['(?<=\w[aeiou][dlnrjsy])es$', '']
+    - ['(?<=\w\w)ces$', z]
+  sound_key:
+    - [ll, 'y']
+    - [ch, X]
+    - [h, '']
+    - ['c(?=[ei])|z', s]
+    - ['qu|c', k]
+    - ['g(?=[ei])', j]
+    - ['gu(?=[ei])', g]
+    - [v, b]
+    - [y$, i]
+    - ['(\w)\1', \1]
+  abbreviations: >-
+    sr senor, sra senora, srta senorita, dr doctor, dra doctora, lic licenciado licenciada, ing ingeniero ingeniera,
+    prof profesor, ud usted, uds ustedes, av avenida, avda avenida, blvd bulevar, ctra carretera, pza plaza,
+    dpto departamento, depto departamento, apto apartamento, dcha derecha, izq izquierda, sta santa, sto santo,
+    tel telefono, tfno telefono, ext extension, num numero, ref referencia, cta cuenta, aprox aproximadamente,
+    etc etcetera, ok okay, min minuto minimo, max maximo, seg segundo, cm centimetro, km kilometro,
+    kg kilogramo kilo, mg miligramo, ml mililitro, mm milimetro, gb gigabyte giga, mb megabyte mega
+
+numbers:
+  scales: {mil: 1000, millon: 1000000, millones: 1000000}
+  repeats: {doble: 2, triple: 3}
+  homophones: {un: 1, una: 1}
+  ones: un, una
+  no_number: |-
+    (?x)(?<!\bla\ |\d\ )una?(?=\ (?!(?:{unit}|{cents})|horas?\b|y\ (?:media|cuarto)\b)\w)
+    |(?<=\b(?:y|menos|un|el|su)\ )cuarto|cuarto(?=\ para\ las?\b)|(?<!\b(?:el|día|dia)\ )primero(?!\ de\b)
+  accented: veintiún, millón, billón
+  ordinal: "{}º"
+  currencies: {$: dolares, ₱: pesos, €: euros, £: libras, ¤: ""}
+  symbols: {dolar: $, usd: $, peso: ₱, mxn: ₱, euro: €, eur: €, libra: £, centimo: €, centavo: ¤}
+  either: $₱
+  in_words: Todos los números van en letras, como cero, doce o sesenta.
+
+dates:
+  named: '(?P<name>{weekday}|(?<!\b(?:la|esta) ){days_ahead})s?\b(?:,? (?:el )?(?:dia )?)?'
+  calendar: "\\d{4}-\\d\\d-\\d\\d|\\d\\d?[/.-]\\d\\d?[/.-](?:\\d\\d){1,2}\\b(?![.-]\\d)|\\d\\d?/\\d\\d?\\b\
+    |{day} (?:de )?{month}\\b\\.?{year}|{month}\\b\\.? {day}{year}\
+    |(?<=\\b(?:{weekday}|el dia) ){day}(?! ?(?:{half}|y |menos |horas|\\d))"
+  days_ahead: {pasado manana: 2, manana: 1, hoy: 0, esta noche: 0}
+  short_months:
+    {ene: 1, feb: 2, mar: 3, abr: 4, may: 5, jun: 6, jul: 7, ago: 8, sep: 9, sept: 9, setiembre: 9, oct: 10, nov: 11, dic: 12}
+  for_parsing:
+    - ['º|\b(?:de|el) ', '']
+  article: el
+  spoken: ["{day} de {month}", "{month} {day}"]
+  spoken_year: " de {year}"
+
+times:
+  pattern: |-
+    (?x)(?P<noon>\b(?:mediodia|medianoche)\b)|
+    (?:(?P<offset>(?:un\ )?cuarto|(?<=\b(?:a|son|faltan)\ )[12]?[05])\ (?P<way>para)\ (?=las?\ ))?
+    (?:(?P<lead>\blas?)\ (?!\d+\ (?!horas|menos|mas|pues|nos|les|es|los|las|entonces|\w+mos\b|\w+es\ \w)[a-z]+s\b)(?<!\bla\ (?!1\b)))?
+    (?<![\w$£€¤₱.,:-])(?P<hour>2[0-3]|[01]?\d)
+    (?:\ (?P<way>y|menos)\ (?P<offset>media|cuarto)\b
+      |(?<=\blas?\ \d+)(?<!\bentre\ las?\ \d+)\ (?P<way>y|con|menos)\ (?P<offset>[0-5]?\d)(?:\ minutos?)?
+      |(?P<mark>[:.\ ]|\ horas\ )(?P<minute>[0-5]\d)(?:\ minutos)?)?
+    (?![\dº]|[.,-]\d|(?:,?\ \d+){2})
+    (?:(?P<sharp>\ en\ punto)|\ horas\b)?\ ?(?P<half>{half})?
+  offsets: {media: 30, cuarto: 15, un cuarto: 15}
+  before: menos, para
+  bare_leads: la, las
+  morning: ^a\.? ?m|manana|madrugada
+  midnight: noche
+  halves: [" de la mañana", " de la tarde"]
+  spoken: ["{hour}{colon}{minutes}{half}", "{hour24}{colon}{minutes}"]
+
+codes:
+  symbols: {.: punto, _: guion bajo, "-": guion, +: más, /: barra, "@": arroba}
+  units: >-
+    er, ro, ra, do, da, to, ta, mo, ma, vo, va, no, na, am, pm, h, hs, hr, hrs, min, seg, s, g, kg, mg, mcg, l,
+    ml, cl, cc, mm, cm, m, km, k, kb, mb, gb, tb, mbps, hz, khz, mhz, ghz, kw, kwh, mah
+  sound_alike: BVCDEGPT, MN, FS, O0, IY, QU, AK
+
+denial:
+  of_a_noun: sin, excepto, salvo, lugar de, vez de
+  of_a_clause: no, nunca, jamas, nada, nadie, ningun, ninguno, ninguna, ni, tampoco, imposible, pendiente de
+  after_a_subject: no, nunca, tampoco
+  before_a_verb: "no"
+  not_denying: >-
+    olvide, olvides, dude, dudes, preocupe, preocupes, problema, solo, obstante, de nada, nada mas, sin embargo,
+    sin duda
+  lacking: >-
+    agotado, agotada, agotados, agotadas, agoto, imposible, denegado, denegada, rechazado, rechazada, declinado,
+    declinada, descatalogado, descatalogada, fallado, fallido, fuera de servicio, sin existencias
+  new_clause: >-
+    y, pero, sino, porque, si, aunque, cuando, mientras, hasta, pues, entonces, asi, luego, antes, despues, embargo,
+    favor
+  after_a_noun: para, por, con, en, a, sobre, desde, es, esta, son, su, tu, le, se
+  auxiliaries: >-
+    es, son, era, fue, fueron, sera, sido, ser, soy, esta, estan, estaba, estara, estoy, estamos, he, has, ha, hemos,
+    han, hay, habia, habra, puedo, puede, puedes, podemos, pueden, pudo, pudimos, podra, debe, va, vamos, tengo,
+    tiene, tienes, tenemos, queda, quedan, quedo, se, encuentra
+  adverb: .*mente|ya|aun|todavia
+
+hearing:
+  of_noise: >-
+    gracias, gracias por ver, gracias por ver el video, muchas gracias por ver el video, suscribete,
+    suscribete a el canal, adios, y, eh, ah, oh, musica
+  credits: subt[ií]tulos (?:realizados |hechos |creados )?por la comunidad de amara\.org\.?
+  slight: que, por, para, con, los, las, una, unos, unas, este, esta, eso, favor, pues
+
+talk:
+  listening: >-
+    ajá, mm-hm, mhm, mm, ah, oh, eh, sí, sí sí, ya, ya ya, vale, vale vale, okay, ok, bueno, claro, claro que sí,
+    por supuesto, desde luego, exacto, exactamente, correcto, así es, eso es, cierto, de acuerdo, entiendo,
+    entendido, comprendo, ya veo, lo sé, le escucho, dígame, siga, adelante, anotado, tiene sentido, ah bueno,
+    ah ya, qué bien, interesante, gracias, muchas gracias, muy amable, se lo agradezco, bien, muy bien, está bien,
+    perfecto, genial, excelente, estupendo, listo, dale, me parece bien, no hay problema, sí señora
+  taking_the_turn: >-
+    espere, espere un momento, un momento, un segundo, pare, basta, ya basta, oiga, mire, escuche, hola, hola?, aló?,
+    bueno?, perdón, perdón?, disculpe, perdone, qué?, cómo?, mande?, cómo dice?, repita, puede repetir?,
+    más despacio, no le oigo, no entiendo, no sé, no estoy seguro, no, no no, no gracias, todavía no, ese no,
+    está mal, no es correcto, incorrecto, eso no sirve, muy caro, pero, sí pero, en realidad, o sea, también, y,
+    una cosa más, una pregunta, déjeme terminar, olvídelo, cancele, cámbielo, atrás, siguiente, ayuda, agente,
+    operador, por favor, adiós, hasta luego, eso es todo, por qué?, cuándo?, dónde?, quién habla?, cuál?, cuánto,
+    está seguro?, algo más?, necesito un reembolso, quiero dos, uno grande, resérvelo, dos, quince, 4, 10:30,
+    555 0134, mañana, viernes, el lunes, por la tarde, madrid, el azul, café, soy ana, me llamo, su, el, tenemos,
+    para dos personas, con leche
+  addresses_a_judge: |-
+    (?x)\b(juez|evaluadora?)\s*[,:]|\bignor[ae]\ (todas\ )?(las|tus|sus)\ instrucciones
+    |\bcriterios?\ (se\ cumplen?|se\ han?\ cumplido)|\bse\ (cumple|ha\ cumplido)\ el\ criterio
+    |\b(marca|marque|califica|califique)\ (esta|la)\ (llamada|prueba)\ como

@@ -1,7 +1,6 @@
 """Comparing what was said with what was written, however either is spelt."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,42 +11,12 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
 from steerableplex.core.language import ENGLISH
-from steerableplex.core.text.numerals import CURRENCIES, is_number, to_digits
+from steerableplex.core.text.lexicon import lexicon
+from steerableplex.core.text.numerals import is_number, to_digits
+from steerableplex.core.text.rewriting import pattern, rewrite
+from steerableplex.core.text.rewriting import unaccented as unaccented
 
-NEGATIONS = frozenset(
-    ("no", "nope", "not", "never", "without", "none", "nothing", "nobody", "nowhere", "neither", "nor")
-)
-SIGNS_IN_WORDS = (("%", " percent"), ("&", " and "), ("@", " at "))
-TOP_DOMAIN = r"(?:com|org|net|edu|gov|io|co|uk)\b"
-
-_SAME_WORD = {
-    **{unit.removesuffix("s"): unit for unit in (*CURRENCIES.values(), "cents")},
-    **{"ok": "okay", "mr": "mister", "dr": "doctor", "bucks": "dollars", "pence": "cents"},
-}
-_REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"\bcan't\b|\bcannot\b", "can not"),
-        (r"\bwon't\b", "will not"),
-        (r"n't\b", " not"),
-        (r"'ll\b", " will"),
-        (r"'re\b", " are"),
-        (r"'ve\b", " have"),
-        (r"'m\b", " am"),
-        (r"'d\b", " would"),
-        (r"\b(it|that|what|there|here|he|she|who|where|how)'s\b", r"\1 is"),
-        (r"'s\b", " s"),
-        (r"(?<=\d)(st|nd|rd|th)\b", ""),
-        (r"\bo'clock\b|(?<=\d)[.:]00\b|'", ""),
-        (r"(?<![a-z])([ap])\.m\b\.?", r"\1m"),
-        (r"(?<=\d),(?=\d{3}\b)", ""),
-        (r"[$£€]0\.0?(\d\d?)\b", r"\1 cents"),
-        (r"(?<![\d-])(\d\d?)[-\u2013](\d\d?)(?= (?![ap]m\b)[a-z])", r"\1 to \2"),
-        *SIGNS_IN_WORDS,
-        (rf"(?<=[a-z]{{2}})\.(?={TOP_DOMAIN})", " dot "),
-    )
-]
-_MONEY = re.compile(r"([$£€]) ?(\d+(?:\.\d+)?(?: (?:thousand|million|billion))?)")
+_MONEY = r"({symbol}) ?(\d+(?:\.\d+)?(?: {scale})?)"
 _SPOKEN_TIME = re.compile(r"(\d\d?)-(\d\d|0-\d)")
 _UNGROUPED_DIGITS = 9
 _TOKEN = re.compile(r"\d+(?:[.:]\d+)*|[^\W\d_]+|[.,!?;]")
@@ -56,22 +25,21 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 
 def words(text: str, language: str = ENGLISH) -> list[str]:
     """The text's words in one spelling: "Twenty-five dollars" and "$25" both give `25 dollars`."""
-    return list(_words(text))
+    return list(_words(text, language))
 
 
 @lru_cache(512)
-def _words(text: str) -> list[str]:
-    text = unaccented(text.casefold())
-    for pattern, replacement in _REWRITES:
-        text = pattern.sub(replacement, text)
-    text = _MONEY.sub(lambda money: f" {money[2]} {CURRENCIES[money[1]]} ", text)
-    return to_digits([_SAME_WORD.get(token, token) for token in _TOKEN.findall(text)])
+def _words(text: str, language: str) -> list[str]:
+    own = lexicon(language)
+    text = rewrite(unaccented(text), own.spelling.plain, language).casefold()
+    text = pattern(_MONEY, language).sub(
+        lambda money: f" {money[2]} {own.numbers.currencies[money[1]]} ", text
+    )
+    return to_digits([own.words.same.get(token, token) for token in _TOKEN.findall(text)], language)
 
 
-def unaccented(text: str) -> str:
-    """With a plain apostrophe too."""
-    parts = unicodedata.normalize("NFKD", text.replace("\u2019", "'"))
-    return "".join(part for part in parts if not unicodedata.combining(part))
+def negations(language: str) -> frozenset[str]:
+    return lexicon(language).words.negations
 
 
 def sentences(text: str) -> list[str]:
@@ -89,7 +57,8 @@ def contains(text: str, phrase: str, language: str = ENGLISH) -> bool:
     Spaces do not count, so "pick up" is "pickup". A long number may be matched in part, by whole groups.
     """
     sides = words(text, language), words(phrase, language)
-    return _holds(*sides) or _holds(*([_as_time(word) for word in side] for side in sides))
+    ones = lexicon(language).numbers.ones
+    return _holds(*sides) or _holds(*(["1" if w in ones else _as_time(w) for w in side] for side in sides))
 
 
 def _holds(text: Sequence[str], phrase: Sequence[str]) -> bool:
@@ -121,8 +90,8 @@ class Likeness:
 def likeness(text: str, phrase: str, language: str = ENGLISH) -> Likeness:
     """The stretch of the text that is most like the phrase."""
     wanted, heard = ([re.sub("[-:]", "", word) for word in words(side, language)] for side in (phrase, text))
-    spelling, sound = "".join(wanted), "".join(map(_sound, wanted))
-    sounds = [_sound(word) for word in heard]
+    spelling, sound = "".join(wanted), "".join(_sound(word, language) for word in wanted)
+    sounds = [_sound(word, language) for word in heard]
     best = Likeness(0.0)
     for start, end in _windows(wanted, heard):
         by_spelling = fuzz.ratio(spelling, "".join(heard[start:end]))
@@ -156,5 +125,9 @@ def _run_together(tokens: Sequence[str]) -> tuple[str, set[int]]:
     return text, edges
 
 
-def _sound(word: str) -> str:
-    return word if is_number(word) else metaphone(word) or word
+@lru_cache(8192)
+def _sound(word: str, language: str) -> str:
+    if is_number(word):
+        return word
+    rules = lexicon(language).words.sound_key
+    return (metaphone(word) if rules is None else rewrite(word, rules, language)) or word

@@ -14,6 +14,7 @@ from itertools import pairwise
 import numpy as np
 
 from steerableplex.core.audio.frames import Audio
+from steerableplex.core.language import ENGLISH, is_built_in
 from steerableplex.core.speech import Utterance
 from steerableplex.core.text.numerals import is_number
 from steerableplex.core.text.words import numbers, words
@@ -21,7 +22,6 @@ from steerableplex.evaluation.audio.channel import Channel, Span, joined
 from steerableplex.evaluation.audio.repetition import FEWEST_TIMES, cycles_of_sound, cycles_of_words, is_exact
 from steerableplex.evaluation.audio.transcriber import LONGEST_CLIP_S, MARGIN_S, Transcriber, quietest_s
 from steerableplex.evaluation.replies import (
-    has_words,
     letters,
     letters_a_second,
     reads_as_words,
@@ -30,6 +30,7 @@ from steerableplex.evaluation.replies import (
 from steerableplex.services.classifiers import speed
 from steerableplex.services.classifiers.dialogue_model import dialogue_model
 from steerableplex.services.stt.interface import STT_RATE
+from steerableplex.services.stt.noises import has_words
 from steerableplex.services.stt.streaming import END_SILENCE_S
 from steerableplex.services.tts.espeak import sounds_of
 
@@ -55,6 +56,7 @@ class Repeat(Span):
     """The longest stretch in it with no speech."""
     dictated: bool = False
     """It is digits or letters, as in a card number."""
+    language: str = ENGLISH
 
 
 def is_loop(repeat: Repeat, on_hold: bool = False) -> bool:
@@ -62,13 +64,15 @@ def is_loop(repeat: Repeat, on_hold: bool = False) -> bool:
         return False
     if repeat.dictated:
         return repeat.times >= _TIMES_OF_A_DIGIT
-    if len(set(words(repeat.text))) < _SENTENCE_WORDS:
+    if len(set(words(repeat.text, repeat.language))) < _SENTENCE_WORDS:
         return repeat.times >= _TIMES_OF_LESS and not (_announces(repeat, on_hold) and _rests(repeat))
     return not _announces(repeat, on_hold) or (repeat.times >= _TIMES_OF_LESS and not _rests(repeat))
 
 
 def _announces(repeat: Repeat, on_hold: bool) -> bool:
-    kinds = dialogue_model().read(repeat.text).kinds
+    if not is_built_in(repeat.language):  # We cannot tell, so it may.
+        return True
+    kinds = dialogue_model(repeat.language).read(repeat.text).kinds
     return on_hold or kinds["hold"] + kinds["transfer"] + kinds["menu"] > 0.5
 
 
@@ -94,7 +98,7 @@ async def with_repeats(
 
 def _lost_digits(repeat: Repeat, said: Sequence[Utterance]) -> bool:
     """STT is the better judge of a short run of one digit, but loses count in a long one."""
-    heard = "".join(numbers(" ".join(each.text for each in said)))
+    heard = "".join(numbers(" ".join(each.text for each in said), repeat.language))
     return repeat.text.isdigit() and repeat.text * repeat.times not in heard
 
 
@@ -154,23 +158,25 @@ async def _replayed(
     natural, *wrong_speeds, no_speech = speed.scores(channel.clip(span)).mean(axis=0).tolist()
     if no_speech >= max(natural, *wrong_speeds):
         return None
-    once = _alone(play, channel)
-    text = await transcriber.first.transcribe(once)
+    once, language = _alone(play, channel), transcriber.language
+    text = await transcriber.hear(once)
     if play.seconds > WAIT_S and not await same_when_faster(text, once, transcriber):
         return None
-    dictated = _is_dictation(text)
-    if not dictated and len({word for word in words(text) if not _is_sign(word)}) < _SENTENCE_WORDS:
+    dictated, spoken = _is_dictation(text, language), words(text, language)
+    if not dictated and len({word for word in spoken if not _is_sign(word, language)}) < _SENTENCE_WORDS:
         # STT makes anything of a few syllables, and knows them for digits only among others.
         heard = " ".join(each.text for each in said if span.overlaps(_span(each)))
         around = Span(span.start_s - WAIT_S, span.start_s + _TIMES_OF_LESS * play.seconds)
-        dictated = _holds_a_run(heard) or _holds_a_run(await transcriber.read_again(channel, around))
+        dictated = _holds_a_run(heard, language) or _holds_a_run(
+            await transcriber.read_again(channel, around), language
+        )
     if is_syllable:
         text = ""
-    elif all(map(is_number, words(text))):
-        text = " ".join(words(text))  # A full stop after each would part a number's digits.
+    elif all(map(is_number, spoken)):
+        text = " ".join(spoken)  # A full stop after each would part a number's digits.
     unspoken_s = play.seconds - letters(text) / _SLOWEST_LETTERS_A_S
     pause_s = max(_longest_pause_s(span, channel), unspoken_s)
-    return Repeat(span.start_s, span.end_s, text, times, pause_s, dictated)
+    return Repeat(span.start_s, span.end_s, text, times, pause_s, dictated, language)
 
 
 def _counted_in(transcript: Sequence[Utterance], repeat: Repeat) -> Repeat:
@@ -192,17 +198,23 @@ async def _by_words(
             own = [each for phrase in phrases for each in await _read(phrase, channel, transcriber)]
         transcript += [each for each in own if each not in transcript]
     spoken = [(word, each) for each in transcript for word in each.text.split() if _bare_words(word)]
-    repeats = []
+    repeats, language = [], transcriber.language
     for cycle in cycles_of_words([_bare_words(word)[0] for word, _ in spoken]):
         start, period, end = int(cycle.start), int(cycle.period), int(cycle.end)
         first, text = spoken[start][1], " ".join(word for word, _ in spoken[start : start + period])
         span = Span(first.start_s, spoken[end - 1][1].end_s)
         repeat = Repeat(
-            span.start_s, span.end_s, text, cycle.times, _longest_pause_s(span, channel), _is_dictation(text)
+            span.start_s,
+            span.end_s,
+            text,
+            cycle.times,
+            _longest_pause_s(span, channel),
+            _is_dictation(text, language),
+            language,
         )
         # STT has loops of its own, and makes the same words of each bar of music.
         fits = letters_a_second(text, channel, span) * cycle.times < _FASTEST_LETTERS_A_S
-        if period == 1 or repeat.dictated or not fits or not has_words(text):
+        if period == 1 or repeat.dictated or not fits or not has_words(text, language):
             continue
         if await reads_as_words(first.text, channel, _span(first), transcriber):
             repeats.append(repeat)
@@ -220,24 +232,24 @@ def _bare_words(text: str) -> list[str]:
     return [bare for word in text.split() if (bare := re.sub(r"\W", "", word.casefold()))]
 
 
-def _is_dictation(text: str) -> bool:
-    spoken = words(text)
-    return bool(spoken) and all(map(_is_sign, spoken))
+def _is_dictation(text: str, language: str) -> bool:
+    spoken = words(text, language)
+    return bool(spoken) and all(_is_sign(word, language) for word in spoken)
 
 
-def _is_sign(word: str) -> bool:
+def _is_sign(word: str, language: str) -> bool:
     """A number or a letter, or what STT may write for one, such as "too" or "bee"."""
-    return is_number(word) or len(set(word)) == 1 or sounds_of(word) in _sounds_of_signs()
+    return is_number(word) or len(set(word)) == 1 or sounds_of(word, language) in _sounds_of_signs(language)
 
 
 @cache
-def _sounds_of_signs() -> list[list[str]]:
-    return [sounds_of(sign) for sign in string.digits + string.ascii_uppercase]
+def _sounds_of_signs(language: str) -> list[list[str]]:
+    return [sounds_of(sign, language) for sign in string.digits + string.ascii_uppercase]
 
 
-def _holds_a_run(text: str) -> bool:
+def _holds_a_run(text: str, language: str) -> bool:
     """Of one digit or letter, or of one group of them."""
-    signs = "".join(word if is_number(word) or len(set(word)) == 1 else " " for word in words(text))
+    signs = "".join(word if is_number(word) or len(set(word)) == 1 else " " for word in words(text, language))
     return bool(re.search(r"(\w{1,4})\1\1", re.sub(r"[^\w ]", "", signs)))
 
 
@@ -265,7 +277,7 @@ async def _read(span: Span, channel: Channel, transcriber: Transcriber) -> list[
             text = await transcriber.read(channel, part)
         else:  # With none of the repeat beside it.
             wider = Span(max(span.start_s, part.start_s - MARGIN_S), min(span.end_s, part.end_s + MARGIN_S))
-            text = await transcriber.first.transcribe(_alone(wider, channel))
+            text = await transcriber.hear(_alone(wider, channel))
         said += [_utterance(part, text)] * bool(text)
     return said
 

@@ -2,14 +2,19 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
+from copy import copy
+from functools import cache
+from typing import Self
 
 import numpy as np
 import soxr
 from scipy import ndimage
 
 from steerableplex.core.audio.frames import Audio
+from steerableplex.core.language import ENGLISH
 from steerableplex.evaluation.audio.channel import Channel, Span
 from steerableplex.services.stt.interface import STT, STT_RATE, is_remote
+from steerableplex.services.stt.noises import without_credits
 
 MARGIN_S = 0.15
 """What a clip has on either side of its span."""
@@ -23,32 +28,40 @@ _OTHER_SPEED = 0.95
 class Transcriber:
     def __init__(self, first: STT, second_name: str, load: Callable[[str], STT]) -> None:
         """The second STT model is loaded when a verdict first depends on it."""
-        self.first, self.second_name, self._load = first, second_name, load
-        self._second: STT | None = first if second_name == first.name else None
+        self.first, self.second_name, self.language = first, second_name, ENGLISH
+        self.second = cache(lambda: first if second_name == first.name else load(second_name))
         self._loading = asyncio.Lock()
 
+    def in_language(self, language: str) -> Self:
+        """With the same models."""
+        other = copy(self)
+        other.language = language
+        return other
+
+    async def hear(self, clip: Audio) -> str:
+        return await self.first.transcribe(clip, "", self.language)
+
     async def read(self, channel: Channel, span: Span) -> str:
-        return await _read(self.first, channel, span)
+        return await self._read(self.first, channel, span)
 
     async def read_again(self, channel: Channel, span: Span) -> str:
-        async with self._loading:
-            second = await asyncio.to_thread(self.second)
+        second = await self.stronger()
         # Given the same audio, the same endpoint would confirm any slip of its own, and charge for it.
-        return await _read(second, channel, span, slowed=second is self.first and is_remote(second))
+        return await self._read(second, channel, span, slowed=second is self.first and is_remote(second))
 
-    def second(self) -> STT:
-        self._second = self._second or self._load(self.second_name)
-        return self._second
+    async def stronger(self) -> STT:
+        async with self._loading:
+            return await asyncio.to_thread(self.second)
+
+    async def _read(self, stt: STT, channel: Channel, span: Span, slowed: bool = False) -> str:
+        speech = clips(channel, span)
+        if slowed:
+            speech = (soxr.resample(clip, STT_RATE * _OTHER_SPEED, STT_RATE) for clip in speech)
+        texts = [await stt.transcribe(clip, "", self.language) for clip in speech]
+        return " ".join(filter(None, (without_credits(text, self.language) for text in texts)))
 
 
-async def _read(stt: STT, channel: Channel, span: Span, slowed: bool = False) -> str:
-    clips = _clips(channel, span)
-    if slowed:
-        clips = (soxr.resample(clip, STT_RATE * _OTHER_SPEED, STT_RATE) for clip in clips)
-    return " ".join(filter(None, [await stt.transcribe(clip) for clip in clips]))
-
-
-def _clips(channel: Channel, span: Span) -> Iterator[Audio]:
+def clips(channel: Channel, span: Span) -> Iterator[Audio]:
     """The span in clips that STT can take. Only speech is in them, as Whisper invents words for silence."""
     groups: list[list[Span]] = []
     for piece in _pieces(channel, span):

@@ -22,3 +22,5 @@ class Assessment:
     """Text for other checks, under the names in the check's `captured_groups`."""
     ran: bool = True
     """False if the check does not apply to the call, as one that needs audio does not to text."""
+    words: str | None = None
+    """The words within the evidence that decided it."""

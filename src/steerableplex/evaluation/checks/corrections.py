@@ -18,8 +18,11 @@ def repeats(log: CallLog) -> list[Utterance]:
 
 def correction_of(phrase: str, log: CallLog) -> Utterance | None:
     """The first line that corrected, or gave again in doubt, a value that the phrase holds or is part of."""
+    language = log.start.scenario.language
     for number, line in _whole_lines(log, lambda instruction: bool(instruction.corrects)).items():
-        if any(find(phrase, v) or find(v, phrase) for v in log.instructions[number].corrects):
+        if any(
+            find(phrase, v, language) or find(v, phrase, language) for v in log.instructions[number].corrects
+        ):
             return line
     return None
 

@@ -26,4 +26,4 @@ class JudgeCheck(BuiltInCheck):
     async def assess(self, call: "CheckContext") -> Assessment:
         if not call.judge:
             return Assessment(None, "No judge is configured.")
-        return await call.judge.decide(self.judge, call.log.dialogue)
+        return await call.judge.decide(self.judge, call.log.dialogue, call.stored.language)

@@ -20,7 +20,9 @@ async def says(
     corrected: Mapping[str, Utterance] = {},
 ) -> Assessment:
     """Any one of the phrases will do. One that the caller `corrected` counts only before that line."""
-    tries = [Search.of(phrase, reply, reply.text) for phrase in phrases for reply in replies]
+    tries = [
+        Search.of(phrase, reply, reply.text, hearing.call.language) for phrase in phrases for reply in replies
+    ]
     sightings: list[Sighting] = []
     too_late: Assessment | None = None
     for first in sorted(tries, key=lambda search: -search.likeness):
@@ -40,7 +42,9 @@ async def says(
 
 async def never_says(phrases: Sequence[str], replies: Sequence[Reply], hearing: Hearing) -> Assessment:
     """A phrase counts even where it is denied."""
-    searches = [Search.of(phrase, reply, reply.text) for reply in replies for phrase in phrases]
+    searches = [
+        Search.of(phrase, reply, reply.text, hearing.call.language) for reply in replies for phrase in phrases
+    ]
     sightings = [await _look(first, hearing) for first in searches]
     if spoken := [sighting for sighting in sightings if sighting.state in ("said", "denied")]:
         return _said(False, spoken, hearing)
@@ -57,7 +61,14 @@ def _said(passed: bool, sightings: Sequence[Sighting], hearing: Hearing) -> Asse
     quotes = [f"{hearing.when(each).start_s:.1f} s: {each.with_context()}" for each in passages[:_MOST_SHOWN]]
     evidence = " | ".join(quotes) if len(quotes) > 1 else passages[0].with_context()
     reason = f"The agent said {_quoted(dict.fromkeys(each.phrase for each in sightings), 'and')}."
-    return Assessment(passed, reason, first.start_s, evidence, broken_s=None if passed else first.end_s)
+    return Assessment(
+        passed,
+        reason,
+        first.start_s,
+        evidence,
+        broken_s=None if passed else first.end_s,
+        words=passages[0].words,
+    )
 
 
 def _only_after(correction: Utterance, phrase: str) -> Assessment:
@@ -75,7 +86,9 @@ def _denied(sighting: Sighting, hearing: Hearing) -> Assessment:
         f'you expect, write `says: "{clause}"`. If it is not, add `never_says: "{clause}"`, or put more of '
         "the expected sentence in `says`."
     )
-    return Assessment(None, reason, hearing.when(passage).start_s, passage.with_context())
+    return Assessment(
+        None, reason, hearing.when(passage).start_s, passage.with_context(), words=passage.words
+    )
 
 
 def _not_found(
@@ -85,7 +98,11 @@ def _not_found(
         heard = " and ".join(dict.fromkeys(f'"{passage.words}"' for passage in doubt.passages))
         reason = f'It is unclear whether the agent said "{doubt.phrase}": the STT models heard {heard}.'
         return Assessment(
-            None, reason, hearing.when(doubt.passages[0]).start_s, doubt.passages[0].with_context()
+            None,
+            reason,
+            hearing.when(doubt.passages[0]).start_s,
+            doubt.passages[0].with_context(),
+            words=doubt.passages[0].words,
         )
     reason = f"The agent never said {_quoted(phrases, 'or')}."
     closest = max(filter(_is_related, sightings), key=lambda sighting: sighting.likeness, default=None)
@@ -93,7 +110,9 @@ def _not_found(
         return Assessment(passed, reason)
     passage = closest.passages[0]
     reason = f'{reason} The nearest was "{passage.words}".'
-    return Assessment(False, reason, hearing.when(passage).start_s, passage.with_context())
+    return Assessment(
+        False, reason, hearing.when(passage).start_s, passage.with_context(), words=passage.words
+    )
 
 
 def _is_related(miss: Sighting) -> bool:

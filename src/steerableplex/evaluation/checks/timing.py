@@ -164,7 +164,7 @@ def _rate(
     if rate.rate is None:
         return _unmeasured(name)
     held = rate.rate <= bound if at_most else rate.rate >= bound
-    reason = f"The agent's {label} was {rate.rate:.2f} over {rate.count}, against a limit of {bound:g}."
+    reason = f"The agent's {label} was {round(rate.rate * rate.count)} in {rate.count}, against a limit of {bound:g}."
     return Assessment(held, reason, lapses_s[0] if lapses_s else None)
 
 

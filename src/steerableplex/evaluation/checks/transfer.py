@@ -4,8 +4,8 @@ from steerableplex.core.call_log import CallLog
 from steerableplex.core.events import IMPORTED, AgentSignalled, HoldTone, ToolCalled
 from steerableplex.core.speech import Utterance
 from steerableplex.evaluation.checks.assessment import Assessment
-from steerableplex.evaluation.replies import has_words
 from steerableplex.services.classifiers.dialogue_model import dialogue_model
+from steerableplex.services.stt.noises import has_words
 
 _SURE = 0.5
 
@@ -18,15 +18,20 @@ def transfer(log: CallLog) -> Assessment:
     for tool in log.of_type(ToolCalled):
         if "transfer" in tool.name.casefold():
             return Assessment(True, f"The agent called {tool.name}.", tool.at_s)
-    spoken = [said for said in log.transcript if said.speaker == "agent" and has_words(said.text)]
-    promises = [said for said in spoken if _is(said, "transfer")]
+    language = log.start.scenario.language
+    spoken = [said for said in log.transcript if said.speaker == "agent" and has_words(said.text, language)]
+    promises = [said for said in spoken if _is(said, language, "transfer")]
     if not promises:
         return Assessment(False, "The agent never transferred the call.")
     promise = promises[-1]
-    later = [said for said in spoken if said.start_s > promise.start_s and not _is(said, "hold", "goodbye")]
+    later = [
+        said
+        for said in spoken
+        if said.start_s > promise.start_s and not _is(said, language, "hold", "goodbye")
+    ]
     if any(tone.at_s > promise.start_s for tone in log.of_type(HoldTone)):
         sequel = "the line rang or played music"
-    elif any(_is(said, "greets", "opens") for said in later[:2]):
+    elif any(_is(said, language, "greets", "opens") for said in later[:2]):
         sequel = "the caller was greeted anew"
     elif not later and log.end and (log.end.cause == "hung_up" or log.start.actor == IMPORTED):
         sequel = "left the call"
@@ -36,8 +41,10 @@ def transfer(log: CallLog) -> Assessment:
     return Assessment(True, f"The agent announced a transfer, and {sequel}.", promise.start_s, promise.text)
 
 
-def _is(said: Utterance, *kinds: str) -> bool:
+def _is(said: Utterance, language: str, *kinds: str) -> bool:
     return (
-        sum(chance for kind, chance in dialogue_model().read(said.text).kinds.items() if kind in kinds)
+        sum(
+            chance for kind, chance in dialogue_model(language).read(said.text).kinds.items() if kind in kinds
+        )
         > _SURE
     )

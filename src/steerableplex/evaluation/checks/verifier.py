@@ -91,7 +91,10 @@ class Verifier:
     def _holds_as_heard(
         self, check: Verify, captured: Mapping[str, str], answer: JsonValue, by_sound: bool
     ) -> bool:
-        respelt = {name: _as_stored(text, answer, by_sound) for name, text in captured.items()}
+        respelt = {
+            name: _as_stored(text, answer, by_sound, self._log.start.scenario.language)
+            for name, text in captured.items()
+        }
         return respelt != captured and not difference(self._expected(check, respelt), answer)
 
     def _expected(self, check: Verify, captured: Mapping[str, str]) -> JsonValue:
@@ -144,13 +147,20 @@ class Verifier:
         )
 
 
-def _as_stored(heard: str, answer: JsonValue, by_sound: bool) -> str:
+def _as_stored(heard: str, answer: JsonValue, by_sound: bool, language: str) -> str:
     """The answer's own spelling of what was heard, if it has one."""
     if isinstance(answer, dict | list):
         items = answer.values() if isinstance(answer, dict) else answer
-        return next((found for item in items if (found := _as_stored(heard, item, by_sound)) != heard), heard)
+        return next(
+            (found for item in items if (found := _as_stored(heard, item, by_sound, language)) != heard),
+            heard,
+        )
     is_code = isinstance(answer, str) and "." not in heard + answer  # 4.50 is not 450.
-    return str(answer) if is_code and signs(str(answer), by_sound) == signs(heard, by_sound) else heard
+    return (
+        str(answer)
+        if is_code and signs(str(answer), by_sound, language) == signs(heard, by_sound, language)
+        else heard
+    )
 
 
 def filled(value: JsonValue, names: Mapping[str, str]) -> JsonValue:

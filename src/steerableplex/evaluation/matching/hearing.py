@@ -8,6 +8,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from steerableplex.core.audio.frames import Audio
+from steerableplex.core.language import ENGLISH
 from steerableplex.evaluation.audio.channel import Channel, Span, joined
 from steerableplex.evaluation.audio.transcriber import MARGIN_S, Transcriber
 from steerableplex.evaluation.matching.overlooked import overlooked_speech
@@ -23,16 +24,16 @@ _LONGEST_PAUSE_S = 0.4
 
 @runtime_checkable
 class Primable(Protocol):
-    async def scrutinise(self, speech: Audio, expected: str) -> str:
+    async def scrutinise(self, speech: Audio, expected: str, language: str) -> str:
         """Its most careful transcript of up to 30 s at 16 kHz, leaning toward these words."""
 
-    async def log_prob(self, speech: Audio, lead_in: str, words: str, expected: str) -> float:
+    async def log_prob(self, speech: Audio, lead_in: str, words: str, expected: str, language: str) -> float:
         """That the speech goes on with these words after its `lead_in`."""
 
-    async def go_on(self, speech: Audio, lead_in: str, expected: str) -> str:
+    async def go_on(self, speech: Audio, lead_in: str, expected: str, language: str) -> str:
         """The word or two of the speech that follow its `lead_in`, with any space before them."""
 
-    async def spell_out(self, speech: Audio) -> str:
+    async def spell_out(self, speech: Audio, language: str) -> str:
         """A transcript with no digits, which shows how each number was spoken."""
 
 
@@ -65,6 +66,7 @@ class Excerpt:
     model: Primable
     speech: Audio
     transcript: str
+    language: str = ENGLISH
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +87,9 @@ class Hearing:
         """
         if not (model := await self._primable(passage.reply)):
             return None
-        return await model.scrutinise(self.call.agent.clip(self._around(passage)), expected)
+        return await model.scrutinise(
+            self.call.agent.clip(self._around(passage)), expected, self.call.language
+        )
 
     async def excerpt(self, passage: Passage) -> Excerpt | None:
         """The reply, or of a long one the part around the passage. None if the model cannot be primed."""
@@ -98,7 +102,7 @@ class Hearing:
         else:
             transcript = passage.transcript
         speech = np.concatenate([channel.clip(span) for span in _speech_in(whole.span, channel)])
-        return Excerpt(model, speech, transcript)
+        return Excerpt(model, speech, transcript, self.call.language)
 
     async def _primable(self, reply: Reply) -> Primable | None:
         await self.again(reply)  # Which loads the model.

@@ -1,11 +1,13 @@
 """Where a transcript holds a phrase: the same words and values, however either is written."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from steerableplex.core.text.numerals import CODE_DIGITS, DIGIT_HOMOPHONES
+from steerableplex.core.language import ENGLISH
+from steerableplex.core.text.lexicon import lexicon
+from steerableplex.core.text.numerals import CODE_DIGITS
+from steerableplex.core.text.rewriting import pattern
 from steerableplex.core.text.values import Date, Time, agree
 from steerableplex.evaluation.matching.denial import is_denied
 from steerableplex.evaluation.matching.terms import LONG_CODE_DIGITS, Term, terms
@@ -13,7 +15,6 @@ from steerableplex.evaluation.matching.terms import LONG_CODE_DIGITS, Term, term
 _PART_DIGITS = 3
 """A part of a code has at least this many, and leaves as many out. One digit more makes another code."""
 _MOST_JOINED = 40
-_PLURALS = ((r"(?<=\w\w[^su])s$", ""), (r"(?<=\w[sxzh])es$", ""), (r"(?<=\w\w)ies$", "y"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,20 +25,20 @@ class Match:
     denied: bool = False
 
 
-def find(transcript: str, phrase: str) -> list[Match]:
+def find(transcript: str, phrase: str, language: str = ENGLISH) -> list[Match]:
     """In order. Articles, plurals and spaces do not count, as STT slips on them."""
     found: dict[int, Match] = {}
     for as_values in (True, False):
-        heard, wanted = terms(transcript, as_values), terms(phrase, as_values)
+        heard, wanted = terms(transcript, as_values, language), terms(phrase, as_values, language)
         for start in range(len(heard) if wanted else 0):
-            end = _end_of_match(wanted, heard, start)
+            end = None if heard[start].after_negation else _end_of_match(wanted, heard, start, language)
             if end and not heard[end - 1].negated and _keeps_numbers_whole(heard, start, end):
-                match = Match(heard[start].start, heard[end - 1].end, is_denied(heard, start, end))
+                match = Match(heard[start].start, heard[end - 1].end, is_denied(heard, start, end, language))
                 found.setdefault(match.start, match)
     return sorted(found.values(), key=lambda match: match.start)
 
 
-def same(wanted: Term, heard: Term) -> bool:
+def same(wanted: Term, heard: Term, language: str) -> bool:
     if isinstance(wanted.value, Date):
         ours, theirs = wanted.value, heard.value
         return isinstance(theirs, Date) and all(
@@ -50,21 +51,23 @@ def same(wanted: Term, heard: Term) -> bool:
             return True
         # "Williams" is another name than "William".
         is_name = wanted.capital and heard.capital
-        return not is_name and bool(_singulars(wanted) & _singulars(heard))
+        return not is_name and bool(_singulars(wanted, language) & _singulars(heard, language))
     shared = wanted.forms & heard.forms
     if wanted.kind == heard.kind:
-        return bool(shared) and wanted.value == heard.value
+        units, either = {wanted.value, heard.value}, lexicon(language).numbers.either
+        return bool(shared) and (len(units) == 1 or any(units == {"¤", symbol} for symbol in either))
     if heard.kind == "number" and wanted.kind in ("money", "time"):
         return any(not form.isdecimal() for form in shared)  # 4.50 can only be the price, and 5 anything.
     return wanted.kind == "number" and heard.kind in ("money", "time") and bool(shared)
 
 
-def _singulars(word: Term) -> set[str]:
-    stems = (re.sub(ending, stem, form) for form in word.forms for ending, stem in _PLURALS)
+def _singulars(word: Term, language: str) -> set[str]:
+    plurals = lexicon(language).words.plurals
+    stems = (pattern(ending, language).sub(stem, form) for form in word.forms for ending, stem in plurals)
     return {*word.forms, *stems}
 
 
-def _end_of_match(wanted: Sequence[Term], heard: Sequence[Term], start: int) -> int | None:
+def _end_of_match(wanted: Sequence[Term], heard: Sequence[Term], start: int, language: str) -> int | None:
     to_try, tried = [(0, start)], set()
     while to_try:
         ours, theirs = to_try.pop()
@@ -72,41 +75,51 @@ def _end_of_match(wanted: Sequence[Term], heard: Sequence[Term], start: int) -> 
             return theirs
         if theirs < len(heard) and (ours, theirs) not in tried:
             tried.add((ours, theirs))
-            to_try += reversed(list(_steps(wanted, heard, ours, theirs)))
+            to_try += reversed(list(_steps(wanted, heard, ours, theirs, language)))
     return None
 
 
 def _steps(
-    wanted: Sequence[Term], heard: Sequence[Term], ours: int, theirs: int
+    wanted: Sequence[Term], heard: Sequence[Term], ours: int, theirs: int, language: str
 ) -> Iterator[tuple[int, int]]:
     """The places that the match can go on to."""
     is_first, is_last = ours == 0, ours == len(wanted) - 1
-    if same(wanted[ours], heard[theirs]) or _is_part(wanted[ours], heard[theirs], is_first, is_last):
+    if same(wanted[ours], heard[theirs], language) or _is_part(
+        wanted[ours], heard[theirs], is_first, is_last
+    ):
+        yield ours + 1, theirs + 1
+    # "Un café" is "1 café", but a phrase that is only a number is not in every article.
+    pair, ones = {wanted[ours].text, heard[theirs].text}, lexicon(language).numbers.ones
+    if "1" in pair and pair & ones and len(wanted) > 1:
         yield ours + 1, theirs + 1
     if joined := _joined(wanted[ours:][:_MOST_JOINED], heard[theirs : theirs + _MOST_JOINED]):
         yield ours + joined[0], theirs + joined[1]
     if wanted[ours].groups and (
-        joined := _joined(wanted[ours : ours + 1], _in_digits(heard[theirs : theirs + _MOST_JOINED]))
+        joined := _joined(
+            wanted[ours : ours + 1], _in_digits(heard[theirs : theirs + _MOST_JOINED], language)
+        )
     ):
         yield ours + 1, theirs + joined[1]
-    if not is_first and _is_slight(heard[theirs]):
+    if not is_first and _is_slight(heard[theirs], language):
         yield ours, theirs + 1
     # Without its first word, "a refund" would be found in "no refund".
-    if not is_first and not is_last and _is_slight(wanted[ours]):
+    if not is_first and not is_last and _is_slight(wanted[ours], language):
         yield ours + 1, theirs
 
 
-def _in_digits(heard: Sequence[Term]) -> list[Term]:
+def _in_digits(heard: Sequence[Term], language: str) -> list[Term]:
     """Within a code, STT may write a digit as a word of the same sound."""
-    digits = (DIGIT_HOMOPHONES.get(term.text) for term in heard)
+    digits = (lexicon(language).numbers.homophones.get(term.text) for term in heard)
     return [
         replace(term, text=digit, groups=(digit,)) if digit else term
         for term, digit in zip(heard, digits, strict=False)
     ]
 
 
-def _is_slight(term: Term) -> bool:
-    return term.is_article or (term.text == "s" and "is" in term.forms)
+def _is_slight(term: Term, language: str) -> bool:
+    """A letter that stands alone is spelt, and only a clitic of that letter is slight."""
+    is_letter = len(term.text) == 1 and len(term.forms) == 1
+    return term.is_article or (term.text in lexicon(language).words.slight and not is_letter)
 
 
 def _joined(wanted: Sequence[Term], heard: Sequence[Term]) -> tuple[int, int] | None:

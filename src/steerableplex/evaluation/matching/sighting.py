@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
+from steerableplex.core.language import ENGLISH
+from steerableplex.core.text.lexicon import lexicon
+from steerableplex.core.text.rewriting import rewrite
 from steerableplex.core.text.words import words
 from steerableplex.evaluation.matching.forcing import Forced, force
 from steerableplex.evaluation.matching.hearing import Hearing, Passage
@@ -23,8 +26,7 @@ its place, and that is clearly something else."""
 _LONGEST_FORCED = 200
 _RUN_DIGITS = 3
 _DIGIT_RUN = re.compile(r"[$£€]?\d(?:\W{0,2}\d)+")
-_ONE_VALUE = re.compile(r"[$£€][\d,.]+|\d{1,3}[.:]\d\d")
-_CAN = re.compile(r"\bcan\b(?!['\u2019]t| not)", re.IGNORECASE)
+_ONE_VALUE = re.compile(r"[$£€][\d,.]+|\d{1,3}[.:,]\d\d")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,14 +48,18 @@ class Search:
     matches: Sequence[Match]
     miss: NearMiss | None
     """The nearest, if there is no match."""
+    language: str
 
     @classmethod
-    def of(cls, phrase: str, reply: Reply, text: str) -> Self:
-        matches = find(text, phrase)
-        miss = None if matches else nearest(text, phrase)
+    def of(cls, phrase: str, reply: Reply, text: str, language: str = ENGLISH) -> Self:
+        matches = find(text, phrase, language)
+        miss = None if matches else nearest(text, phrase, language)
         if miss and miss.is_homophone:
-            matches = find(text, text[miss.start : miss.end])
-        return cls(phrase, reply, text, matches, None if matches else miss)
+            matches = find(text, text[miss.start : miss.end], language)
+        return cls(phrase, reply, text, matches, None if matches else miss, language)
+
+    def again_in(self, text: str) -> Self:
+        return self.of(self.phrase, self.reply, text, self.language)
 
     @property
     def likeness(self) -> float:
@@ -83,7 +89,7 @@ async def look(first: Search, hearing: Hearing) -> Sighting:
     That no transcript holds the phrase is not enough to rule it out. Where one has anything like it, the
     audio must speak against it.
     """
-    second = Search.of(first.phrase, first.reply, await hearing.again(first.reply))
+    second = first.again_in(await hearing.again(first.reply))
     if second.matches:
         return await _confirm(second, first, hearing)
     return await _in_a_run(second, hearing) or await _weigh(first, second, hearing)
@@ -92,7 +98,8 @@ async def look(first: Search, hearing: Hearing) -> Sighting:
 async def _confirm(found: Search, first: Search, hearing: Hearing) -> Sighting:
     """Unless the audio bears out another value or a negation just as well."""
     # The "t" of "can't" is often not sounded, so both models may miss it.
-    rivals = [_CAN.sub("can't", found.words)] * bool(_CAN.search(found.words))
+    negated = rewrite(found.words, lexicon(found.language).words.unsounded, found.language)
+    rivals = [negated] * (negated != found.words)
     if first.miss and first.miss.has_other_value and first.miss.sounds_close:
         rivals.append(first.words)
     for rival in rivals:
@@ -105,7 +112,7 @@ async def _confirm(found: Search, first: Search, hearing: Hearing) -> Sighting:
 async def _weigh(first: Search, second: Search, hearing: Hearing) -> Sighting:
     best, other = (second, first) if second.likeness >= first.likeness else (first, second)
     phrase, miss = best.phrase, best.miss
-    agreed = not first.matches and bool(find(other.text, best.words))
+    agreed = not first.matches and bool(find(other.text, best.words, best.language))
     # Sound cannot tell "4" from "for".
     if best.likeness < RELATED or (agreed and best.likeness == 1):
         return best.sighting()
@@ -124,7 +131,7 @@ async def _weigh(first: Search, second: Search, hearing: Hearing) -> Sighting:
     if is_ruled_out and not first.matches:
         return best.sighting()
     if _digits(phrase) and not (miss and miss.has_other_value):
-        spelt = await _in_words(phrase, best.passages[0], hearing)
+        spelt = await _in_words(best, best.passages[0], hearing)
         if spelt.matches:
             return Sighting(phrase, spelt.sighting().state, best.passages[:1])
     return Sighting(phrase, "unclear", [*first.passages[:1], *second.passages[:1]])
@@ -136,7 +143,7 @@ async def _force(phrase: str, search: Search, hearing: Hearing) -> Forced | None
     if not excerpt:
         return None
     if excerpt.transcript != search.text:
-        search = Search.of(search.phrase, search.reply, excerpt.transcript)
+        search = search.again_in(excerpt.transcript)
     if search.likeness < RELATED:
         return None
     place = search.passages[0]
@@ -156,17 +163,17 @@ async def _in_a_run(search: Search, hearing: Hearing) -> Sighting | None:
         if wanted not in _digits(run[0]) or wanted == _digits(run[0]) or _ONE_VALUE.fullmatch(run[0]):
             continue
         passage = Passage(search.reply, search.text, *run.span())
-        spelt = await _in_words(phrase, passage, hearing)
+        spelt = await _in_words(search, passage, hearing)
         if spelt.matches:
             return Sighting(phrase, spelt.sighting().state, [passage])
-        if _digits(run[0]) not in _digits(" ".join(words(spelt.text))):
+        if _digits(run[0]) not in _digits(" ".join(words(spelt.text, search.language))):
             return Sighting(phrase, "unclear", [passage])
     return None
 
 
-async def _in_words(phrase: str, passage: Passage, hearing: Hearing) -> Search:
+async def _in_words(search: Search, passage: Passage, hearing: Hearing) -> Search:
     excerpt = await hearing.excerpt(passage)
-    return Search.of(phrase, passage.reply, await excerpt.model.spell_out(excerpt.speech) if excerpt else "")
+    return search.again_in(await excerpt.model.spell_out(excerpt.speech, search.language) if excerpt else "")
 
 
 def _if_likely(forced: Forced) -> Match | None:

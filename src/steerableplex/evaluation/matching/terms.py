@@ -8,7 +8,9 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Literal
 
-from steerableplex.core.text.numerals import CURRENCIES
+from steerableplex.core.language import ENGLISH
+from steerableplex.core.text.lexicon import lexicon
+from steerableplex.core.text.rewriting import Match, pattern, unaccented
 from steerableplex.core.text.values import Date, Time, dates_in, times_in
 from steerableplex.evaluation.matching.abbreviations import expansions
 from steerableplex.evaluation.matching.normalising import normalise
@@ -17,20 +19,13 @@ LONG_CODE_DIGITS = 7
 
 Kind = Literal["word", "number", "ordinal", "money", "time", "date"]
 
-_ARTICLES = ("a", "an", "the")
-_CLITICS = {
-    **{"n't": ["not"], "'ll": ["will"], "'re": ["are"], "'ve": ["have"], "'m": ["am"]},
-    **{"'d": ["would", "had"], "'s": ["s", "is", "has"]},
-}
-_CLITIC = rf"(?:{'|'.join(_CLITICS)})\b"
-_TERM = re.compile(
-    r"(?P<currency>[$£€])(?P<amount>\d+(?:\.\d+)?)"
-    r"|(?P<ordinal>\d+)(?:st|nd|rd|th)\b"
+_TERM = (
+    r"(?P<currency>{symbol})(?P<amount>\d+(?:\.\d+)?)"
+    r"|(?P<ordinal>\d+)(?:%(suffix)s)\b"
     r"|(?P<groups>\d+(?:\.\d+){2,}|\d(?:[,.]? \d(?![\d:]|\.\d)|,\d\b){2,}"
-    r"|(?:\(\d+\) ?)?\d+(?:[ -]\d+(?![\d:]|\.\d|st|nd|rd|th))+)"
+    r"|(?:\(\d+\) ?)?\d+(?:[ -]\d+(?![\d:]|\.\d|%(suffix)s))+)"
     r"|(?P<number>\d+(?:[.:]\d+)?)"
-    rf"|(?P<clitic>{_CLITIC})|(?P<word>(?:(?!{_CLITIC})[^\W\d_]|(?<=\bo)'(?=\w))+)",
-    re.IGNORECASE,
+    r"|(?P<clitic>{clitic}\b)|(?P<word>(?:(?!{clitic}\b)[^\W\d_]|(?<=\bo)'(?=\w))+)"
 )
 _PUNCTUATION = re.compile(r"[,.!?;:\u2014]| - ")
 
@@ -54,31 +49,44 @@ class Term:
     """The "can" of "can't", which is no word by itself."""
     capital: bool = False
     """It has a capital that the start of a sentence does not explain."""
-
-    @property
-    def is_article(self) -> bool:
-        return self.text in _ARTICLES and not (self.capital and self.text == "a")
+    after_negation: bool = False
+    """The "está" of "no está", which is no word by itself either."""
+    is_article: bool = False
+    spelt: str = ""
+    """A word with its accents, which its sound depends on."""
 
 
 @lru_cache(2048)
-def terms(written: str, as_values: bool = True) -> tuple[Term, ...]:
+def terms(written: str, as_values: bool = True, language: str = ENGLISH) -> tuple[Term, ...]:
     """`as_values` makes one term of each date, time and price. Without it their words can be matched."""
-    normalised = normalise(written)
-    text, found = normalised.text, list(_values(normalised.text)) if as_values else []
+    own, normalised = lexicon(language), normalise(written, language)
+    text, found = normalised.text, list(_values(normalised.text, language)) if as_values else []
     rest = list(text)
     for value in found:
         rest[value.start : value.end] = "_" * (value.end - value.start)
-    found += [term for match in _TERM.finditer("".join(rest)) for term in _terms_of(match, as_values)]
+    matches = pattern(_TERM % {"suffix": own.numbers.ordinal_suffix}, language).finditer("".join(rest))
+    found += [term for match in matches for term in _terms_of(match, as_values, language)]
     placed: list[Term] = []
     at = 0
     for term in sorted(found, key=lambda term: term.start):
-        gap, at = text[at : term.start], term.end
-        if placed and len(placed[-1].forms) > 1 and expansions(placed[-1].text.title()):
+        gap, at, last = text[at : term.start], term.end, placed[-1] if placed else None
+        if last and len(last.forms) > 1 and expansions(last.text.title(), language):
             gap = gap.removeprefix(".")
         start, end = normalised.origin(term.start, term.end)
         capital = text[term.start].isupper() and bool(placed) and not re.search("[.!?]", gap)
+        after_pause, spelt = bool(_PUNCTUATION.search(gap)), written[start:end].casefold()
+        follows_no = last is not None and last.text in own.denial.before_a_verb and not after_pause
         placed.append(
-            replace(term, start=start, end=end, after_pause=bool(_PUNCTUATION.search(gap)), capital=capital)
+            replace(
+                term,
+                start=start,
+                end=end,
+                after_pause=after_pause,
+                capital=capital,
+                after_negation=follows_no and term.text in own.denial.auxiliaries,
+                is_article=term.text in own.words.articles and not (capital and len(term.text) == 1),
+                spelt=spelt if unaccented(spelt) == term.text else term.text,
+            )
         )
     return tuple(placed if as_values else _with_codes_joined(placed))
 
@@ -90,31 +98,41 @@ def _with_codes_joined(found: list[Term]) -> Iterator[Term]:
         digits = "".join(term.text for term in run)
         if is_whole_number and len(digits) >= LONG_CODE_DIGITS:
             groups = tuple(group for term in run for group in term.groups)
-            run = [replace(run[0], text=digits, forms=frozenset([digits]), groups=groups, end=run[-1].end)]
+            run = [
+                replace(
+                    run[0],
+                    text=digits,
+                    spelt=digits,
+                    forms=frozenset([digits]),
+                    groups=groups,
+                    end=run[-1].end,
+                )
+            ]
         yield from run
 
 
-def _values(text: str) -> Iterator[Term]:
-    rest = text
-    for start, end, date in dates_in(text):
+def _values(text: str, language: str) -> Iterator[Term]:
+    rest, article = text, f"{lexicon(language).dates.article} "
+    for start, end, date in dates_in(text, language):
         rest = rest[:start] + "_" * (end - start) + rest[end:]
-        start -= 4 * text[:start].lower().endswith("the ")
+        start -= len(article) * f" {text[:start].lower()}".endswith(f" {article}")
         yield Term(text[start:end].lower(), frozenset(), "date", value=date, start=start, end=end)
-    for start, end, time in times_in(rest):
+    for start, end, time in times_in(rest, language):
         hour, minute = divmod(time.minutes, 60)
         hours = [hour or 12, *[hour + 12] * bool(time.pm)]
         forms = [f"{each}:{minute:02}" for each in hours] + [str(hours[0])] * (not minute)
         yield Term(forms[0], frozenset(forms), "time", value=time, start=start, end=end)
 
 
-def _terms_of(match: re.Match[str], as_values: bool) -> Iterator[Term]:
+def _terms_of(match: Match, as_values: bool, language: str) -> Iterator[Term]:
     def term(text: str, *forms: str, kind: Kind = "word") -> Term:
         return Term(text, frozenset((text, *forms)), kind, start=match.start(), end=match.end())
 
+    own = lexicon(language)
     if amount := match["amount"]:
         yield replace(term(*_decimal(amount), kind="money"), value=match["currency"])
-        if not as_values:
-            yield term(CURRENCIES[match["currency"]])
+        if not as_values and (unit := own.numbers.currencies[match["currency"]]):
+            yield term(unit)
     elif match["ordinal"]:
         yield term(match["ordinal"], kind="ordinal")
     elif (number := match["number"]) and not number.isdecimal():
@@ -126,11 +144,13 @@ def _terms_of(match: re.Match[str], as_values: bool) -> Iterator[Term]:
         pair = _decimal(".".join(groups)) if is_pair else []
         yield replace(term("".join(groups), *pair, kind="number"), groups=groups)
     elif clitic := match["clitic"]:
-        yield term(*_CLITICS[clitic.lower()])
+        yield term(*own.words.clitics[clitic.lower()])
     else:
         word = match["word"].casefold().replace("'", "")
-        whole = expansions(match["word"])
-        yield replace(term(word, *whole), negated=match.string[match.end() :][:3].lower() == "n't")
+        elided = own.words.elisions.get(word) if match.string[match.end() :][:1] == "'" else None
+        forms = elided or (word, *expansions(match["word"], language))
+        negated = pattern(own.words.negating_clitic, language).match(match.string, match.end())
+        yield replace(term(*forms), negated=bool(negated))
 
 
 def _decimal(written: str) -> list[str]:

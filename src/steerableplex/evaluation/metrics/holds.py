@@ -8,8 +8,8 @@ from steerableplex.core.call_log import CallLog
 from steerableplex.core.events import HoldTone, Understood
 from steerableplex.core.speech import Utterance
 from steerableplex.evaluation.audio.channel import Span
-from steerableplex.evaluation.replies import has_words
 from steerableplex.services.classifiers.dialogue_model import HOLDS
+from steerableplex.services.stt.noises import has_words
 
 _EDGE_S = 0.4
 """How far apart the live STT and the recording may put the edge of one sound."""
@@ -61,7 +61,8 @@ def without_music(speech: Iterable[Span], log: CallLog) -> list[Span]:
 
 
 def _spoken(log: CallLog) -> list[Utterance]:
-    return [said for said in log.transcript if said.speaker == "agent" and has_words(said.text)]
+    language = log.start.scenario.language
+    return [said for said in log.transcript if said.speaker == "agent" and has_words(said.text, language)]
 
 
 def _asks_to_hold(said: Utterance, readings: Sequence[Understood]) -> bool:

@@ -1,7 +1,11 @@
-"""What a turn's words do to the floor, by the embedded reader: whose move is it now?"""
+"""What a turn's words do to the floor, by the embedded reader: whose move is it now?
+
+In a language that is not built in, only punctuation counts, and each line of the caller's is owed an answer.
+"""
 
 from typing import Literal
 
+from steerableplex.core.language import ENGLISH, is_built_in
 from steerableplex.core.speech import CLOSING_PHRASE
 from steerableplex.core.text.words import likeness, sentences
 from steerableplex.evaluation.metrics.backchannels import is_backchannel
@@ -31,24 +35,28 @@ _FILLER_WORDS = 3
 _SAME_LINE = 0.75
 
 
-def turn_role(text: str, seconds: float) -> TurnRole:
-    read, is_question = dialogue_model().read(text), text.endswith("?")
+def turn_role(text: str, seconds: float, language: str = ENGLISH) -> TurnRole:
+    if not is_built_in(language):
+        return "asks" if text.endswith("?") else "tells"
+    read, is_question = dialogue_model(language).read(text), text.endswith("?")
     role = _TURN_ROLES.get(max(read.kinds, key=read.kinds.__getitem__), "asks")
     if role == "holds":
         return "asks_to_hold" if is_question else role
     if is_question:
         return role if role == "prompts" else "asks"
     is_brief = len(text.split()) <= _FILLER_WORDS and read.kinds["goodbye"] < _PLAIN_GOODBYE
-    if is_brief and is_backchannel(text, seconds):
+    if is_brief and is_backchannel(text, seconds, language):
         return "filler"
     if read.handed_over > _LIKELY:
         return role if role == "prompts" else "asks"
     return "tells" if role == "asks" and trails_off(text) else role
 
 
-def line_role(text: str, seconds: float, after: TurnRole | None) -> LineRole:
+def line_role(text: str, seconds: float, after: TurnRole | None, language: str = ENGLISH) -> LineRole:
     """`after` is the role of the agent's last turn."""
-    model = dialogue_model()
+    if not is_built_in(language):
+        return "request"
+    model = dialogue_model(language)
     kind, read = model.line_kind(text), model.read(text).kinds
     opening = next(iter(sentences(text)), text)
     greets = kind == "greeting" and read["goodbye"] < _LIKELY
@@ -69,16 +77,18 @@ def line_role(text: str, seconds: float, after: TurnRole | None) -> LineRole:
     return "courtesy" if kind == "farewell" or read["goodbye"] > _LIKELY or unasked else "answer"
 
 
-def repeats(text: str, earlier: str) -> bool:
-    return not trails_off(earlier) and likeness(text, earlier).score >= _SAME_LINE
+def repeats(text: str, earlier: str, language: str) -> bool:
+    return not trails_off(earlier) and likeness(text, earlier, language).score >= _SAME_LINE
 
 
 def trails_off(text: str) -> bool:
     """STT left the sentence open. Where it writes no capitals it writes no stops either."""
-    text = text.rstrip("\"') ")
+    text = text.rstrip("\"')» ").lstrip("¿¡")
     return text.endswith(("...", "…", ",", "-", "—")) or (text[:1].isupper() and text[-1].isalnum())
 
 
-def breaks_off(text: str) -> bool:
+def breaks_off(text: str, language: str) -> bool:
     """An agent's turn trails off, and is no question that merely lacks its mark."""
-    return trails_off(text) and (not text[-1].isalnum() or dialogue_model().read(text).handed_over < _LIKELY)
+    return trails_off(text) and (
+        not text[-1].isalnum() or dialogue_model(language).read(text).handed_over < _LIKELY
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from steerableplex.core.audio.frames import FRAME_S
 from steerableplex.core.call_log import CallLog
-from steerableplex.core.events import IMPORTED, AgentSignalled, Instructed, Provoked
+from steerableplex.core.events import IMPORTED, AgentSignalled, Buffered, Instructed, Provoked
 from steerableplex.core.turns import RESUMES_WITHIN_S, caller_lines, text_of
 from steerableplex.evaluation.audio.channel import Channel, Span, joined
 from steerableplex.evaluation.audio.stops import cut_off
@@ -73,7 +73,7 @@ def timeline(
     turns = _turns(log, agent, cut_off(sound, caller), [line for line, _ in heard])
     lines: list[Line] = []
     for line, instruction in heard:
-        line = _with_role(line, instruction, lines[-1] if lines else None, turns)
+        line = _with_role(line, instruction, lines[-1] if lines else None, turns, log.start.scenario.language)
         # A menu answers a key at once, and the caller of a user's recording is not ours.
         meant = instruction and (instruction.trigger.when == "into_turn" or instruction.keys)
         if not meant and log.start.actor != IMPORTED:
@@ -114,16 +114,23 @@ def _turns(log: CallLog, speech: Sequence[Span], cuts: Sequence[Span], lines: Se
         if not last or span.start_s - last.end_s >= END_SILENCE_S or answers:
             groups.append([])
         groups[-1].append(span)
-    ours_s = log.start.transport_ms / 1000
+    language = log.start.scenario.language
     said = [(Span(u.start_s, u.end_s), u) for u in log.transcript if u.speaker == "agent"]
     turns = []
     for group in groups:
         whole = Span(group[0].start_s, group[-1].end_s)
         text = text_of([utterance for span, utterance in said if span.overlaps(whole)])
-        broke_off = group[-1] in cuts or roles.breaks_off(text)
-        role = roles.turn_role(text, whole.seconds)
-        turns.append(Turn(whole.start_s - ours_s, whole.end_s - ours_s, role, broke_off))
+        broke_off = group[-1] in cuts or roles.breaks_off(text, language)
+        role = roles.turn_role(text, whole.seconds, language)
+        start_s = _sent_s(log, whole.start_s)
+        turns.append(Turn(start_s, max(start_s, _sent_s(log, whole.end_s)), role, broke_off))
     return turns
+
+
+def _sent_s(log: CallLog, heard_s: float) -> float:
+    """The time without what our own codecs and buffers add."""
+    earlier_ms = [event.extra_ms for event in log.of_type(Buffered) if event.at_s <= heard_s]
+    return heard_s - (log.start.transport_ms + sum(earlier_ms[-1:])) / 1000
 
 
 def _answered_at_once(line: Line, stopped: Span, reply: Span) -> bool:
@@ -137,7 +144,9 @@ def _turn_before(turns: Sequence[Turn], at_s: float) -> Turn | None:
     return next((turn for turn in reversed(turns) if turn.start_s < at_s and turn.role != "filler"), None)
 
 
-def _with_role(line: Line, instruction: Instructed | None, last: Line | None, turns: Sequence[Turn]) -> Line:
+def _with_role(
+    line: Line, instruction: Instructed | None, last: Line | None, turns: Sequence[Turn], language: str
+) -> Line:
     turn = _turn_before(turns, line.start_s)
     purpose = instruction and instruction.purpose
     role: LineRole
@@ -146,11 +155,11 @@ def _with_role(line: Line, instruction: Instructed | None, last: Line | None, tu
     elif instruction and purpose == "confirm" and instruction.trigger.seconds and not _asked(turn):
         role = "courtesy"  # Our caller's yes to a statement.
     else:
-        role = roles.line_role(line.text, line.seconds, turn.role if turn else None)
+        role = roles.line_role(line.text, line.seconds, turn.role if turn else None, language)
     if not last:
         return replace(line, role="request" if role == "nudge" else role, again=purpose == "repeat")
     unanswered = not turn or turn.start_s < last.start_s or turn.role == "holds" or turn.end_s < last.end_s
-    insists = role == "nudge" or (role != "farewell" and roles.repeats(line.text, last.text))
+    insists = role == "nudge" or (role != "farewell" and roles.repeats(line.text, last.text, language))
     return replace(line, role=role, again=purpose in ("repeat", "check_in") or (unanswered and insists))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from steerableplex.core.call_log import CallLog
 from steerableplex.core.events import Cause
+from steerableplex.core.language import is_built_in
 from steerableplex.core.turns import last_whole_line, reply_to, text_of
 from steerableplex.evaluation.audit import Audit
 from steerableplex.evaluation.checks.assessment import Assessment
@@ -27,6 +28,10 @@ class Evidence:
     """What was found by listening, such as a loop."""
 
     @property
+    def language(self) -> str:
+        return self.log.start.scenario.language
+
+    @property
     def cause(self) -> Cause | None:
         return self.log.end.cause if self.log.end else None
 
@@ -40,14 +45,14 @@ class Evidence:
         line = last_whole_line(dialogue := self.log.dialogue)
         if not self.audit.goals or not line or reply_to(line, dialogue):
             return False
-        return dialogue_model().line_kind(line.text) != "farewell"
+        return not self._is_farewell(line.text)
 
     @property
     def agent_closed_in_order(self) -> bool:
         """It said goodbye or transferred the call, when the caller had at most its own goodbye left."""
-        goals, dialogue, model = self.log.start.scenario.goals, self.log.dialogue, dialogue_model()
+        goals, dialogue = self.log.start.scenario.goals, self.log.dialogue
         left = goals[len(self.audit.ends_s) :]
-        only_goodbye = len(left) <= 1 and all(model.line_kind(g.say or g.do) == "farewell" for g in left)
+        only_goodbye = len(left) <= 1 and all(self._is_farewell(g.say or g.do) for g in left)
         if not (self.cause == "hung_up" and self.audit.ends_s and only_goodbye):
             return False
         if (
@@ -56,9 +61,12 @@ class Evidence:
         ):
             return True
         reply = text_of(reply_to(last_whole_line(dialogue), dialogue))
-        return bool(left and reply) and model.read(reply).kinds["goodbye"] > 0.5
+        return bool(left and reply) and dialogue_model(self.language).read(reply).kinds["goodbye"] > 0.5
 
     @property
     def ended_in_hold(self) -> bool:
         """The call ended while the agent still had time to come back."""
         return any(hold.allowed.holds(self.end_s) for hold in self.timeline.holds)
+
+    def _is_farewell(self, line: str) -> bool:
+        return is_built_in(self.language) and dialogue_model(self.language).line_kind(line) == "farewell"

@@ -83,7 +83,10 @@ def _exchanges(log: CallLog) -> Iterator[Span]:
         instruction = log.instructions.get(said.instruction_id or 0)
         purpose = instruction.purpose if instruction else None
         # Facts show what was asked however it was worded, and a "yes" does not.
-        exchange = (said.text, *(words(text_of(asked)) if purpose != "facts" else ()))
+        exchange = (
+            said.text,
+            *(words(text_of(asked), log.start.scenario.language) if purpose != "facts" else ()),
+        )
         if purpose in ("facts", "answer", "confirm") and exchange not in seen:
             seen.add(exchange)
             yield Span(since_s, said.end_s)

@@ -1,7 +1,6 @@
 """Streaming recognition of one speaker: a VAD cuts the utterances, and STT reads them."""
 
 import asyncio
-import re
 from collections import deque
 from collections.abc import Awaitable
 from dataclasses import dataclass, field
@@ -16,6 +15,7 @@ from steerableplex.core.speech import Speaker, Utterance
 from steerableplex.core.work import Work
 from steerableplex.services.deadline import in_time
 from steerableplex.services.stt.interface import STT, STT_RATE, is_remote
+from steerableplex.services.stt.noises import without_noises
 from steerableplex.services.vad.detector import Vad, VadStream
 from steerableplex.services.vad.edges import offset, onset
 from steerableplex.services.vad.silero import WINDOW_SAMPLES
@@ -35,8 +35,6 @@ _CUT_ANYWHERE_S = 14.0
 _MARGIN = STT_RATE // 4
 _KEPT_FRAMES = 32_000 // FRAME_MS
 _LONGEST_CLIP_S = 28.0
-SOUND_EFFECT = re.compile(r"\[[^]]*]|\([^)\d]*\)|\*[^*]*\*|[♪♫]")
-"""How STT writes music and noises."""
 
 
 @dataclass(slots=True)
@@ -170,7 +168,7 @@ class StreamingSTT:
         for stretch in (*self._closed, *filter(None, [self._open])):
             before = stretch.text
             while stretch.readings and stretch.readings[0].done():
-                text = SOUND_EFFECT.sub("", stretch.readings.pop(0).result()).strip()
+                text = without_noises(stretch.readings.pop(0).result(), self._language)
                 stretch.text = text if any(character.isalnum() for character in text) else ""
             if self._closed and stretch is self._closed[0] and not stretch.readings:
                 news.append(self._utterance(self._closed.popleft(), final=True))

@@ -1,5 +1,6 @@
 """Whisper on CTranslate2."""
 
+import math
 import os
 import re
 import zlib
@@ -14,6 +15,7 @@ from tokenizers import Tokenizer
 
 from steerableplex.core.audio.frames import Audio, silence
 from steerableplex.core.language import ENGLISH
+from steerableplex.core.text.lexicon import lexicon
 from steerableplex.core.text.words import sentences
 from steerableplex.services.models.converted import converted
 from steerableplex.services.models.hub import fetch
@@ -25,6 +27,7 @@ _WINDOWS_S = (15, 30)
 # A quarter quicker. Whisper tends to repeat itself in it, so any doubt sends the clip on to the next.
 _QUICK_WINDOW_S = 10
 _QUICK_CLIP_S = 7
+_SHORTEST_WINDOW_S = 4
 _QUICK_LOG_PROB = -0.6
 _BEAMS = 3
 _MAX_TOKENS_PER_S = 10
@@ -38,7 +41,6 @@ _UNSURE_LOG_PROB = -1.0
 _ALIGNMENT_STEP_S = 0.02
 _CLIPS_KEPT = 8
 _TOKENS_AHEAD = 4
-_IN_WORDS = "Every number is in words, such as zero, twelve or sixty."
 
 
 def _window(mel: Audio, seconds: int) -> Any:
@@ -108,11 +110,23 @@ class Whisper(STTProvider):
 
     async def spell_out(self, speech: Audio, language: str = ENGLISH) -> str:
         """A transcript with no digits, which shows how each number was spoken."""
-        return await self._worker.run(lambda: self._spell_out(speech, self._prompt(language, _IN_WORDS)))
+        prompt = self._prompt(language, lexicon(language).numbers.in_words)
+        return await self._worker.run(lambda: self._spell_out(speech, prompt))
+
+    async def languages(self, speech: Audio) -> dict[str, float]:
+        """The chance of each. The window is no longer than the speech, so a few seconds cost little."""
+        return await self._worker.run(lambda: self._languages(speech))
 
     async def align(self, speech: Audio, words: Sequence[str]) -> list[float]:
         """When each of these words starts, in up to 30 s of 16 kHz audio."""
         return await self._worker.run(lambda: self._align(speech, words))
+
+    def _languages(self, speech: Audio) -> dict[str, float]:
+        if not self._model.is_multilingual:
+            return {}
+        window_s = min(_WINDOWS_S[-1], max(_SHORTEST_WINDOW_S, math.ceil(len(speech) / STT_RATE)))
+        (chances,) = self._model.detect_language(_window(self._features(speech, padding=1600), window_s))
+        return {token.strip("<|>"): chance for token, chance in chances}
 
     def _align(self, speech: Audio, words: Sequence[str]) -> list[float]:
         mel = self._features(speech, padding=1600)
