@@ -104,6 +104,9 @@ def convert(kind: str, weights_file: str, config_file: str, tokenizer_file: str,
     spec = {"whisper": _whisper, "llama": _llama}[kind](weights, config)
     tokenizer = Tokenizer.from_file(tokenizer_file)
     tokens = {index: token for token, index in tokenizer.get_vocab().items()}
+    if kind == "whisper":  # Its languages stand between these two tokens.
+        first, last = map(tokenizer.token_to_id, ("<|startoftranscript|>", "<|translate|>"))
+        spec.config.lang_ids = list(range(first + 1, last))
     spec.register_vocabulary([tokens.get(index, f"<|{index}|>") for index in range(config["vocab_size"])])
     spec.validate()
     spec.optimize(quantization="int8")

@@ -16,7 +16,7 @@ from steerableplex.services.models.hub import fetch
 
 logger = logging.getLogger(__name__)
 
-_LAYOUT = 2
+_LAYOUT = 3
 """Raise it when `convert` writes something else."""
 
 
