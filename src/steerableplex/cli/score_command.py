@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from steerableplex.cli.options import ExportFlags, PassRate, ScoringFlags
+from steerableplex.cli.options import ExportFlags, PassRate, ScoringFlags, VariableFlags
 from steerableplex.cli.signals import heed
 from steerableplex.core.scenario.files import load_checks
 
@@ -17,6 +17,7 @@ def score(
     agent_channel: Literal["left", "right"] | None = None,
     out: Path = Path("runs"),
     min_pass_rate: PassRate = 1.0,
+    variables: VariableFlags = VariableFlags(),
     files: ExportFlags = ExportFlags(),
     models: ScoringFlags = ScoringFlags(),
 ) -> int:
@@ -41,7 +42,7 @@ def score(
     from steerableplex.evaluation.reports.live_exports import LiveExports
 
     with LiveExports(exports := Exports(**vars(files)), min_pass_rate) as live:
-        checks = load_checks(scenario or [])
+        checks = load_checks(scenario or [], variables.values)
         heed()
 
         from steerableplex.cli.summary import print_summary

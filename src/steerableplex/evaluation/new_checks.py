@@ -16,11 +16,14 @@ def assign(given: Sequence[Checks], stored: Sequence[Scenario]) -> dict[str, Che
                 f'Two different scenarios are called "{checks.name}". Give each its own "name:".'
             )
     names = {scenario.name for scenario in stored}
+    varied = {scenario.name: scenario.variant.of for scenario in stored if scenario.variant}
+    # The checks of a scenario with a matrix go to the calls of each variant.
+    named = {name: named[base] for name, base in varied.items() if base in named} | named
     # A recording is named after its file, and never after a scenario.
     recordings = not any(scenario.goals for scenario in stored)
     if len(named) == 1 and (given[0].for_any_call or recordings) and given[0].name not in names:
         named = dict.fromkeys(names, given[0])
-    unused, unmatched = sorted(named.keys() - names), sorted(names - named.keys())
+    unused, unmatched = sorted(named.keys() - names - set(varied.values())), sorted(names - named.keys())
     if unused and unmatched:
         raise InputError(
             f"No stored call has the scenario {_listed(unused)}, and the calls of {_listed(unmatched)} would "

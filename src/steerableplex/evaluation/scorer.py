@@ -112,6 +112,8 @@ class Scorer:
             mode="text" if call.log.is_text else "voice",
             scenario=start.scenario.name,
             scenario_digest=start.scenario.digest,
+            tags=start.scenario.tags,
+            variant=start.scenario.variant,
             speech=Speech(
                 caller=[astuple(span) for span in call.caller.speech],
                 agent=[astuple(span) for span in call.agent.speech],

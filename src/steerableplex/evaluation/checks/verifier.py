@@ -20,7 +20,7 @@ from steerableplex.core.events import Verified
 from steerableplex.core.json_match import difference, key_of, matches_stored, shown
 from steerableplex.core.net.addresses import is_loopback, public_address
 from steerableplex.core.net.bounded_http import AnswerTooLargeError, BoundedClient
-from steerableplex.core.private import PLACEHOLDER, Private, address_id, is_sealed, secrets_in
+from steerableplex.core.private import PLACEHOLDER, Private, address_id, is_sealed, secrets_in, shown_address
 from steerableplex.core.redaction import Secrets
 from steerableplex.core.text.codes import signs
 from steerableplex.evaluation.checks.assessment import Assessment
@@ -179,7 +179,7 @@ async def ask(
     template: str, names: Mapping[str, str], expected: JsonValue, headers: Mapping[str, str], secrets: Secrets
 ) -> tuple[int, JsonValue]:
     """The endpoint's status and answer. It gets a few seconds to catch up with the call."""
-    failure = f"The verify endpoint {public_address(template)}"
+    failure = f"The verify endpoint {shown_address(template)}"
     try:
         url = httpx2.URL(str(filled(template, {name: _quoted(text) for name, text in names.items()})))
         if "{call_id}" not in template:
