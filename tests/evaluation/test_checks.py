@@ -15,7 +15,7 @@ from steerableplex.evaluation.replies import Reply
 class Transcripts:
     """Stands in for the audio. An empty second transcript is the same as the first."""
 
-    call = SimpleNamespace(log=SimpleNamespace(is_text=False))
+    call = SimpleNamespace(language="en", log=SimpleNamespace(is_text=False))
 
     def __init__(self, second, primed=None):
         self.second, self.third = second, primed or second
@@ -68,7 +68,9 @@ def test_words_are_timed_within_a_long_reply_whichever_transcript_holds_them():
     said = [("Thanks for waiting.", 10, 12), ("It is ready now. Your code is 4821.", 20, 26)]
     transcript = [Utterance(speaker="agent", text=text, start_s=a, end_s=b) for text, a, b in said]
     speech = [Span(10, 12), Span(20, 21.5), Span(23, 26)]
-    call = SimpleNamespace(log=SimpleNamespace(transcript=transcript), agent=SimpleNamespace(speech=speech))
+    call = SimpleNamespace(
+        language="en", log=SimpleNamespace(transcript=transcript), agent=SimpleNamespace(speech=speech)
+    )
     whole = Reply(Span(10, 26), " ".join(text for text, *_ in said))
     for text in (whole.text, "Thank you for waiting, it's ready now, your code is 4821"):
         when = Hearing(call, None).when(Passage(whole, text, text.index("code"), text.index("21") + 2))

@@ -48,7 +48,7 @@ class DeadJudge:
     def within(self, seconds):
         return self
 
-    async def decide(self, criterion, dialogue):
+    async def decide(self, criterion, dialogue, language):
         raise ModelError("The judge is down.")
 
 

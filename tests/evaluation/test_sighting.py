@@ -159,7 +159,7 @@ async def hearing_of(whisper, voice, *sentences):
     pause = silence(SAMPLE_RATE)
     parts = [part for sentence in sentences for part in ((await voice.speak(sentence)).audio, pause)]
     agent = Channel(np.concatenate([pause, *parts]))
-    call = SimpleNamespace(agent=agent, caller=SimpleNamespace(speech=[]))
+    call = SimpleNamespace(language="en", agent=agent, caller=SimpleNamespace(speech=[]))
     return Hearing(call, Transcriber(whisper, whisper.name, Whisper))
 
 

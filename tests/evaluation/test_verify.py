@@ -208,7 +208,7 @@ async def test_no_llm_can_drip_or_flood(exchange, answer, cause):
     await chat.close()
 
 
-@pytest.mark.parametrize(("broken", "done"), [("read", None), ("transcribe", True)])
+@pytest.mark.parametrize(("broken", "done"), [("read", None), ("hear", True)])
 async def test_a_model_that_fails_leaves_the_answer_stored_and_no_goal_missed(
     backend, stored, tmp_path, monkeypatch, broken, done
 ):

@@ -45,7 +45,9 @@ async def judge_call(
     of_the_audio: list[Finding] = []
     heard_anew: Sequence[Transcribed] = ()
     if call.log.is_text:
-        understood = any(words(said.text) for said in call.log.dialogue if said.speaker == "agent")
+        understood = any(
+            words(said.text, call.language) for said in call.log.dialogue if said.speaker == "agent"
+        )
     else:
         looped, heard_anew = await loops(call, transcriber)
         for event in heard_anew:
@@ -78,6 +80,7 @@ async def judge_call(
             reason=assessment.reason,
             at_s=assessment.at_s,
             evidence=assessment.evidence,
+            words=assessment.words,
         )
         for check, assessment in zip(expect, assessments, strict=True)
     ]

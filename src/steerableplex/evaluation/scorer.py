@@ -17,6 +17,7 @@ from steerableplex.evaluation.audio.transcriber import Transcriber
 from steerableplex.evaluation.audit import audit
 from steerableplex.evaluation.checks.custom import BrokenCheckError
 from steerableplex.evaluation.checks.verifier import Asking, UnansweredError, Verifier
+from steerableplex.evaluation.ground import Ground
 from steerableplex.evaluation.judge import PROMPT, Judge
 from steerableplex.evaluation.judging import Judged, judge_call
 from steerableplex.evaluation.result import CheckResult, GoalResult, Result, Speech
@@ -83,12 +84,14 @@ class Scorer:
         criteria = sum(check.needs_judge for check in checks)
         allowed_s = JUDGE_BASE_S + JUDGE_CRITERION_S * criteria + call.timeline.seconds
         judge = self.judge and self.judge.within(allowed_s)
-        return await judge_call(call, self.transcriber, judge, verifier, private.secrets)
+        return await judge_call(
+            call, self.transcriber.in_language(call.language), judge, verifier, private.secrets
+        )
 
     async def _goals_if_audible(self, call: StoredCall) -> Sequence[GoalResult]:
         """What broke may be a model that the audit does not need."""
         try:
-            return (await audit(call.log, call.caller, self.transcriber)).goals
+            return (await audit(call.log, call.caller, self.transcriber.in_language(call.language))).goals
         except (ModelError, InputError):
             return [GoalResult(do=goal.do, done=None) for goal in call.log.start.scenario.goals]
 
@@ -108,6 +111,7 @@ class Scorer:
             folder=folder,
             outcome=judged.verdict.outcome,
             reason=reason(judged.verdict),
+            grounds=[Ground.of(each) for each in (judged.verdict.excuse, *judged.verdict.grounds) if each],
             will_recur=judged.verdict.will_recur,
             mode="text" if call.log.is_text else "voice",
             scenario=start.scenario.name,

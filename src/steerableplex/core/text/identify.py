@@ -9,6 +9,7 @@ from typing import Any
 import regex
 
 from steerableplex.core.language import is_built_in
+from steerableplex.core.text.lexicon import lexicon
 from steerableplex.core.text.rewriting import unaccented
 
 _FEWEST_WORDS = 3
@@ -30,9 +31,14 @@ def other_language(lines: Iterable[str], language: str, known: str = "") -> str 
     if len(every) < _FEWEST_WORDS or not (other := plainly_not(language, _chances(every))):
         return None
     # A few loan words with accents outweigh the grammar around them.
-    own_words = sum(_chances([word]).get(language, 0) >= _OWN_WORD for word in every if len(word) > 2)
+    everyday = _everyday_words(language) - _everyday_words(other)
+    own_words = sum(
+        word in everyday or _chances([word]).get(language, 0) >= _OWN_WORD for word in every if len(word) > 2
+    )
     own_lines = [_chances(line).get(language, 0) >= _OWN_LINE for line in worded if len("".join(line)) > 2]
-    is_mixed = own_words >= _OWN_WORDS_SHARE * len(every) or sum(own_lines) >= _OWN_LINES_SHARE * len(own_lines)
+    is_mixed = own_words >= _OWN_WORDS_SHARE * len(every) or sum(own_lines) >= _OWN_LINES_SHARE * len(
+        own_lines
+    )
     return None if is_mixed else other
 
 
@@ -45,7 +51,9 @@ def languages_of(text: str) -> dict[str, float]:
 def plainly_not(language: str, chances: Mapping[str, float], least: float = _LIKELIEST) -> str | None:
     """Two languages that are not built in may be too close to tell apart, as Croatian and Bosnian are."""
     likeliest = max(chances, key=chances.__getitem__, default=language)
-    is_plain = chances.get(likeliest, 0) >= least and chances.get(language, 0) <= _RULED_OUT * chances[likeliest]
+    is_plain = (
+        chances.get(likeliest, 0) >= least and chances.get(language, 0) <= _RULED_OUT * chances[likeliest]
+    )
     return likeliest if is_plain and (is_built_in(language) or is_built_in(likeliest)) else None
 
 
@@ -59,6 +67,13 @@ def _common_words(text: str) -> Iterator[str]:
         for at, word in enumerate(words):
             if not regex.fullmatch(r"\w(-\w)+", word) and (not is_name[at] or (at == 0 and starts_plainly)):
                 yield word.lower()
+
+
+@cache
+def _everyday_words(language: str) -> set[str]:
+    """Such as "yes" and "thanks", which are rare in the encyclopedia that the model learnt from."""
+    talk = lexicon(language).talk
+    return set(_WORD.findall(" ".join([*talk.listening, *talk.taking_the_turn])))
 
 
 def _chances(words: Iterable[str]) -> dict[str, float]:

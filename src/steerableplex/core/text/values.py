@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import cache, lru_cache
+from typing import Any
 
 from dateutil import parser
 
@@ -102,13 +103,13 @@ def _dates(language: str) -> str:
 @cache
 def _parser(language: str) -> parser.parser:
     short = lexicon(language).dates.short_months
+    names: list[Any] = [
+        (unaccented(name), *(form for form in short if short[form] == number))
+        for number, name in enumerate(months(language), 1)
+    ]
 
     class Names(parser.parserinfo):
-        MONTHS = [
-            (unaccented(name), *(form for form in short if short[form] == number))
-            for number, name in enumerate(months(language), 1)
-        ]
-        WEEKDAYS = []
+        MONTHS, WEEKDAYS = names, []
 
     return parser.parser(Names())
 

@@ -23,4 +23,4 @@ class Assessment:
     ran: bool = True
     """False if the check does not apply to the call, as one that needs audio does not to text."""
     words: str | None = None
-    """The words within the evidence that decided it."""
+    """The part of a built-in check's evidence that decided it."""

@@ -54,7 +54,7 @@ def _fault(fault: found.Fault) -> str:
     match fault:
         case found.WrongSpeed():
             unheard = "The agent sent sound, but no intelligible speech. " * (not fault.intelligible)
-            way_out = " Check the agent's output against --agent-sample-rate." * (fault.protocol == "pcm")
+            way_out = " Check the agent's output against its sample rate setting." * (fault.protocol == "pcm")
             return (
                 f"{unheard}From {fault.at_s:.1f} s the agent's speech plays {_at(fault.speed)}: "
                 f"its sample rate is wrong.{way_out}"
