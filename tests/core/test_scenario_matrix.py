@@ -44,6 +44,11 @@ def test_python_a_file_and_a_client_give_the_same_variants(load, tmp_path):
     assert from_file == parse_scenarios(f"goals: [say: Hi.]\n{text}")
 
 
+def test_no_level_means_no_noise(load):
+    clean, noisy = load("line: {noise: car}\nmatrix: {snr_db: [none, 10]}")
+    assert (clean.line.degrades, noisy.line.noise) == (False, "car")
+
+
 def test_a_new_value_changes_no_other_variant():
     few, more = (expanded([Scenario(goals=GOALS, matrix={"pace": paces})]) for paces in ([1, 2], [0.5, 1, 2]))
     assert [(each.name, each.digest) for each in few] == [(each.name, each.digest) for each in more[1:]]

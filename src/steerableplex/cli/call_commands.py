@@ -26,6 +26,7 @@ from steerableplex.cli.signals import heed
 from steerableplex.config import Settings
 from steerableplex.core.agents import Agent
 from steerableplex.core.errors import InputError
+from steerableplex.core.language import ENGLISH
 from steerableplex.core.private import sealed
 from steerableplex.core.scenario.files import by_name
 
@@ -111,7 +112,8 @@ def demo(
     settings = models.settings(director=directing.settings(port))
     err.print("Starting the bundled agent. The first run downloads about 1.4 GB of models.", style="dim")
     fetch_models(settings.speech)
-    voice_file(AGENT_VOICE)
+    if chosen.language == ENGLISH:
+        voice_file(AGENT_VOICE)
     with agent_process(*agent_command(scenario)) as url:
         plan = Plan([verifying_at(url, chosen)], Agent(url, lockstep=lockstep, surface="cli"))
         return run_in_terminal(SuiteFlags(seed=seed).over(plan), out, settings).exit_code

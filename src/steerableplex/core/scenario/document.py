@@ -33,9 +33,8 @@ class ScenarioDocument(Document):
     def tags(self) -> list[str]:
         """Known even if the rest is wrong, or lacks a variable."""
         self._require_variables(under=("tags",))
-        return self.read(
-            Scenario, values={"name": "-", "goals": [], "tags": self.values.get("tags", [])}
-        ).tags
+        only_tags = {"name": "-", "goals": [], "tags": self.values.get("tags", [])}
+        return self.read(Scenario, values=only_tags).tags
 
     @property
     def used_variables(self) -> set[str]:
@@ -45,15 +44,12 @@ class ScenarioDocument(Document):
     def varied_variables(self) -> dict[str, list[object]]:
         """The values that the matrix has for each variable. One that is given takes their place."""
         matrix, given = self.values.get("matrix"), self._variables.given
-        return {
-            name: [as_text(given[name])]
-            if name in given
-            else values
-            if isinstance(values, list)
-            else [values]
+        varied = {
+            name: values if isinstance(values, list) else [values]
             for key, values in (matrix.items() if isinstance(matrix, dict) else ())
             if (name := variable_in(key))
         }
+        return {name: [as_text(given[name])] if name in given else values for name, values in varied.items()}
 
     def scenario(self) -> Scenario:
         """With its matrix, whose values are not checked yet."""

@@ -86,6 +86,8 @@ def with_keys(scenario: Scenario, values: Mapping[str, object]) -> Scenario:
             owners[at] = key
             changed = _set(changed, at, None if is_unset(key, value) else value)
     settled = set(map(short_key, values))
+    if ("line", "snr_db") in owners and "noise" not in settled and "snr_db" not in changed["line"]:
+        changed = _set(changed, ("line", "noise"), None)  # With no level, there is no noise.
     matrix = {key: each for key, each in scenario.matrix.items() if short_key(key) not in settled}
     if scenario.variant:  # Its calls must not count for a value that they no longer have.
         labels = {key: label for key, label in scenario.variant.values.items() if key not in settled}
