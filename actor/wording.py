@@ -6,6 +6,7 @@ from typing import Any
 
 from steerableplex.actor.line_check import LineCheck
 from steerableplex.core.errors import WordingError
+from steerableplex.core.language import ENGLISH, name_of
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.speech import Utterance
 from steerableplex.core.text.words import contains, numbers, words
@@ -68,7 +69,7 @@ class LineWriter:
                 continue
             line = " ".join(answer.rpartition("</think>")[2].split()).removeprefix("Caller: ").strip('"“”')
             known = line if _MAY_INVENT in context else f"{context} {instruction}"
-            fault = fault_in(line, instruction, known)
+            fault = fault_in(line, instruction, known, scenario.language)
             if from_person and not fault:
                 fault = await self._fault_in_meaning(line, instruction)
             if not fault:
@@ -94,6 +95,8 @@ def quoted_words(instruction: str) -> str | None:
 def _context(scenario: Scenario, dialogue: Sequence[Utterance]) -> str:
     about = {"The caller": scenario.persona, "Speaking style": scenario.style}
     lines = [f"{label}: {text}" for label, text in about.items() if text]
+    if scenario.language != ENGLISH:
+        lines.append(f"The call is in {name_of(scenario.language)}. Write the line in that language.")
     if not scenario.expect:  # With checks, a detail that we made up could fail the agent.
         lines.append(_MAY_INVENT)
     lines += [
@@ -104,7 +107,7 @@ def _context(scenario: Scenario, dialogue: Sequence[Utterance]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def fault_in(line: str, instruction: str, known: str) -> str:
+def fault_in(line: str, instruction: str, known: str, language: str = ENGLISH) -> str:
     """Why the line is no faithful wording of the instruction, if it is not. `known` is all the model saw."""
     said, wanted = words(line), words(instruction)
     if not said or len(said) > _MAX_WORDS:
@@ -114,9 +117,11 @@ def fault_in(line: str, instruction: str, known: str) -> str:
     if (slip := _NOT_A_CALLER.search(line)) and not contains(instruction, slip[0]):
         return "is in an assistant's voice"
     # "One" comes and goes in ordinary speech: "one more thing", "a coffee".
-    if missing := set(numbers(instruction)) - set(numbers(line)) - {"1"}:
+    spoken = {*numbers(line, language), "1"}
+    # An instruction may be in English, whatever the call's language.
+    if missing := set(numbers(instruction)).intersection(numbers(instruction, language)) - spoken:
         return f"drops {min(missing)}"
-    if invented := set(numbers(line)) - set(numbers(known)) - {"1"}:
+    if invented := spoken - {*numbers(known), *numbers(known, language), "1"}:
         return f"invents {min(invented)}"
     lost = [name for name in _NAME.findall(instruction) if not contains(line, name)]
     return f"drops {lost[0]}" if lost else ""

@@ -19,7 +19,7 @@ from steerableplex.evaluation.scorer import Scorer
 from steerableplex.runner.call_runner import CallRunner
 from steerableplex.runner.loading import new_director
 from steerableplex.runner.observer import Observer
-from steerableplex.runner.serving import hooks_for
+from steerableplex.runner.serving import ARCHIVE, hooks_for
 from steerableplex.server.api.guard import Access
 from steerableplex.server.api.public import public_api
 from steerableplex.server.api.state import ServerState
@@ -110,7 +110,7 @@ class Exchange:
         """The public API, as `serve` has it."""
         runner, self.state = await self.start(), ServerState(self.out, agents)
         self.state.open(runner.registry, hooks_for(runner, scenarios, lambda scenario, protocol: None))
-        address = await self.app(public_api(self.state, access or Access()))
+        address = await self.app(public_api(self.state, access or Access(), ARCHIVE))
         self.stack.push_async_callback(self.state.drain, 0)
         return address
 

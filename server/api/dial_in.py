@@ -3,12 +3,14 @@
 import asyncio
 from collections.abc import Mapping
 
+from fastapi import WebSocket
 from pydantic import BaseModel, Field, ValidationError
 
 from steerableplex.core.call_folder import new_call_id
 from steerableplex.core.clock import Lockstep
 from steerableplex.core.errors import InputError
 from steerableplex.core.scenario.model import Prose, Scenario
+from steerableplex.core.scenario.variables import FromEnvironment
 from steerableplex.core.speech import Sampling
 from steerableplex.core.validation import first_problem
 from steerableplex.server.api.state import ServerState
@@ -16,6 +18,7 @@ from steerableplex.server.protocols.moshi import MoshiHost
 from steerableplex.server.protocols.native import NativeHost
 from steerableplex.server.protocols.native_messages import DialIn, Opening
 from steerableplex.server.registry import CallRequest, new_seed
+from steerableplex.server.transports.interface import Closed, Message
 from steerableplex.server.transports.websocket import Answered
 
 START_WITHIN_S = 10.0
@@ -24,9 +27,28 @@ MAX_START_BYTES = 1_000_000
 _AGENT = "dialled in"
 
 
+class PersonsSocket(Answered):
+    """Of a person who plays the agent, and hangs up with "end". A closed tab is not the agent's doing."""
+
+    def __init__(self, websocket: WebSocket, state: ServerState) -> None:
+        super().__init__(websocket)
+        self._state = state
+        self.call_id = ""
+
+    async def receive(self) -> Message:
+        try:
+            return await super().receive()
+        except Closed:
+            if self.call_id and (call := self._state.registry.calls.get(self.call_id)):
+                call.end("stopped", "The person who played the agent left the call.")
+            raise
+
+
 async def native_request(state: ServerState, socket: Answered, replica: str | None) -> CallRequest:
     start = await _read_start(socket)
     scenario = await state.choose(start.scenario, start.voice, "native")
+    # Any client can dial in, so it gets no secret of the server's environment.
+    public = [each for each in scenario.parameters.items() if not isinstance(each[1], FromEnvironment)]
     opening = Opening(
         type="started",
         call_id=new_call_id(scenario.name, replica),
@@ -34,11 +56,14 @@ async def native_request(state: ServerState, socket: Answered, replica: str | No
         sample_rate=start.sample_rate,
         lockstep=start.lockstep,
         seed=new_seed() if start.seed is None else start.seed,
+        parameters=dict(public) or None,
     )
     clock = Lockstep() if start.lockstep else None
-    codec = NativeHost(opening)
+    codec, agent = NativeHost(opening), _AGENT
+    if isinstance(socket, PersonsSocket):
+        socket.call_id, agent = opening.call_id, "a person"
     return CallRequest(
-        opening.call_id, scenario, opening.seed, codec, socket.itself, _AGENT, start.sampling, clock
+        opening.call_id, scenario, opening.seed, codec, socket.itself, agent, start.sampling, clock
     )
 
 

@@ -3,31 +3,30 @@
 import asyncio
 import contextlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from fastapi import FastAPI, HTTPException, Request, WebSocket
-from pydantic import Field
 
-from steerableplex import plugins
-from steerableplex.core.agents import Agent, protocol_of
-from steerableplex.core.errors import BusyError, InputError, SettingError, SteerablePlexError
+from steerableplex.core.agents import Agent
+from steerableplex.core.errors import BusyError, InputError, SteerablePlexError
 from steerableplex.core.internal_api import CallSummary
+from steerableplex.core.private import sealed
 from steerableplex.core.redaction import Secrets
-from steerableplex.core.speech import Direction, Instruction, Line, Sampling, Trigger, Value
-from steerableplex.core.validation import suggest
-from steerableplex.server.api.archive import add_archive
-from steerableplex.server.api.dial_in import moshi_request, native_request
+from steerableplex.core.speech import Instruction, Sampling, Value
+from steerableplex.server.api.archive import ArchiveHooks, add_archive
+from steerableplex.server.api.dial_in import PersonsSocket, moshi_request, native_request
+from steerableplex.server.api.dial_out import Dial, agent_of, protocol_offers
 from steerableplex.server.api.guard import Access
 from steerableplex.server.api.page import add_page
 from steerableplex.server.api.replica import Arrival, arriving
 from steerableplex.server.api.state import ServerState
 from steerableplex.server.api.web import live_call, new_app
 from steerableplex.server.call import steering
+from steerableplex.server.call.moves import Typed
 from steerableplex.server.dialling import dial_request
 from steerableplex.server.protocols import moshi
-from steerableplex.server.protocols.native_messages import Choice
 from steerableplex.server.registry import CallRegistry, CallRequest, new_seed
 from steerableplex.server.transports.dialler import is_allowed
 from steerableplex.server.transports.interface import Closed
@@ -36,33 +35,15 @@ from steerableplex.server.transports.websocket import Answered
 _WATCHER_STALLS_S = 10.0
 
 
-class Typed(Value):
-    """A person's instruction."""
-
-    text: Line
-    say: Line | None = None
-    trigger: Trigger = Trigger()
-
-
-class Dial(Choice):
-    agent: Line
-    protocol: str = Field(
-        default="",
-        description="One of the `protocols` of /v1/status. By default the address's own, or else native.",
-    )
-    token: str | None = Field(
-        default=None, pattern=r"^[!-~]{1,8000}$", description="The agent's bearer token."
-    )
-    twilio_auth_token: str | None = Field(
-        default=None, pattern=r"^[!-~]{1,8000}$", description="For twilio: signs each request to the agent."
-    )
-
-
 class Placed(Value):
     call_id: str
 
 
-def steering_api(registry: Callable[[], CallRegistry], access: Access) -> FastAPI:
+def steering_api(
+    registry: Callable[[], CallRegistry],
+    access: Access,
+    stop_dialling: Callable[[str], bool] = lambda call_id: False,
+) -> FastAPI:
     """Only the routes that steer live calls."""
     app = new_app("SteerablePlex", access)
 
@@ -71,25 +52,30 @@ def steering_api(registry: Callable[[], CallRegistry], access: Access) -> FastAP
         """The live calls."""
         return [steering.summary(call) for call in registry().calls.values()]
 
+    @app.get("/v1/calls/{call_id}")
+    async def read_options(call_id: str) -> steering.Options:
+        """A live call's goals, and what its caller can be told."""
+        return steering.options(live_call(registry(), call_id))
+
     @app.post("/v1/calls/{call_id}/instructions")
     async def instruct(call_id: str, typed: Typed) -> Instruction:
         """Have the caller do something, ahead of whatever the director has planned."""
-        direction = Direction(purpose="person", **typed.model_dump())
-        return steering.instruct(live_call(registry(), call_id), direction)
+        return steering.obey(live_call(registry(), call_id), typed)
 
     @app.delete("/v1/calls/{call_id}", status_code=204)
     async def stop(call_id: str) -> None:
-        """Hang up. The call gives no verdict on the agent."""
-        live_call(registry(), call_id).end("stopped", "A person stopped the call.")
+        """Hang up. The call gives no verdict on the agent, and nothing is deleted."""
+        if not stop_dialling(call_id):
+            live_call(registry(), call_id).end("stopped", "A person stopped the call.")
 
     return app
 
 
-def public_api(state: ServerState, access: Access) -> FastAPI:
-    app = steering_api(lambda: state.registry, access)
-    protocols = list(plugins.loadable("protocols"))  # An import during a call would delay its frames.
+def public_api(state: ServerState, access: Access, archive: ArchiveHooks) -> FastAPI:
+    app = steering_api(lambda: state.registry, access, state.stop_dialling)
+    protocols = protocol_offers()
     add_page(app, state, protocols)
-    add_archive(app, state)
+    add_archive(app, state, archive)
     own_token = Secrets.of(values=[access.token or ""])
 
     def guarded(call_request: CallRequest) -> CallRequest:
@@ -99,16 +85,20 @@ def public_api(state: ServerState, access: Access) -> FastAPI:
     @app.post("/v1/calls", status_code=201)
     async def dial(request: Dial, http: Request) -> Placed:
         """Call an agent. Watch the call at the WebSocket `/v1/calls/{call_id}/watch`."""
-        agent = _agent(request, protocols)
+        agent = agent_of(request, protocols)
         if not is_allowed(agent.destination, state.agents):
-            raise HTTPException(
-                403, "This server may not dial that host. The operator lists hosts with --allow-agent."
-            )
+            raise HTTPException(403, "This server may not dial that host. Whoever runs it can allow it.")
         with arriving(state, http) as arrival:
             return await place(request, agent, arrival)
 
     async def place(request: Dial, agent: Agent, arrival: Arrival) -> Placed:
         scenario = await state.choose(request.scenario, request.voice, agent.protocol)
+        if state.agents is None and sealed(scenario).parameters != scenario.parameters:
+            raise HTTPException(
+                403,
+                "This scenario sends the agent a secret from the server's environment, so the server dials "
+                "only the hosts that whoever runs it has listed, and none are.",
+            )
         seed = new_seed() if request.seed is None else request.seed
         call_request = dial_request(
             agent, scenario, seed, Sampling(), replica=arrival.replica, allowed=state.agents
@@ -135,13 +125,13 @@ def public_api(state: ServerState, access: Access) -> FastAPI:
             await socket.hang_up(code)
 
     @app.websocket("/v1/call")
-    async def answer_native(websocket: WebSocket) -> None:
+    async def answer_native(websocket: WebSocket, person: bool = False) -> None:
         with arriving(state, websocket) as arrival:
-            await hold_native(websocket, arrival)
+            await websocket.accept()
+            await hold_native(PersonsSocket(websocket, state) if person else Answered(websocket), arrival)
 
-    async def hold_native(websocket: WebSocket, arrival: Arrival) -> None:
-        await websocket.accept()
-        socket, code = Answered(websocket), 1000
+    async def hold_native(socket: Answered, arrival: Arrival) -> None:
+        code = 1000
         with contextlib.suppress(Closed):
             try:
                 call_request = guarded(await native_request(state, socket, arrival.replica))
@@ -170,21 +160,6 @@ def public_api(state: ServerState, access: Access) -> FastAPI:
             await socket.hang_up(_close_code(error))
 
     return app
-
-
-def _agent(request: Dial, protocols: Sequence[str]) -> Agent:
-    try:
-        protocol = request.protocol or protocol_of(request.agent)
-        if protocol not in protocols:
-            advice = suggest(protocol[:100], protocols)
-            raise InputError(f'This server has no protocol "{protocol[:100]}". {advice}')
-        return Agent(
-            request.agent, protocol, token=request.token, twilio_auth_token=request.twilio_auth_token
-        )
-    except SettingError as error:
-        raise InputError(
-            f'"{"agent" if error.setting == "url" else error.setting}" {error.problem}'
-        ) from None
 
 
 async def _refuse(socket: Answered, error: SteerablePlexError) -> int:

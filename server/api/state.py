@@ -5,11 +5,12 @@ import contextlib
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel
 
 from steerableplex.core.errors import BusyError, InputError
+from steerableplex.core.events import Ended, Event
 from steerableplex.core.scenario.check_kinds import UnavailableCheck, installed_kinds
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.validation import suggest
@@ -26,6 +27,7 @@ _NOT_READY: dict[Phase, str] = {
     "no_director": "No director is connected to the server.",
     "draining": "The server is shutting down.",
 }
+_WAY_OUT = "Take that out, or start the server with the scenario as a file."
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,24 +38,29 @@ class ServerHooks:
     admit: Callable[[Scenario, str], None]
     """Raises `InputError` if the scenario cannot be played or judged over that protocol. It may block."""
     judge: Callable[[Path], Awaitable[BaseModel]]
-    view: Callable[[Path], Mapping[str, Any]]
-    """A finished call, as the pages show it. It may block."""
+    get_ready: Callable[[Scenario], Awaitable[None]] | None = None
+    """Has the director load what the scenario needs, so that its call does not wait."""
 
     def named(self, name: str) -> Scenario:
+        variants = [key for key, each in self.scenarios.items() if each.variant and each.variant.of == name]
+        if name not in self.scenarios and variants:
+            raise InputError(f'"{name}" has a matrix. Name one of its combinations, such as "{variants[0]}".')
         if name not in self.scenarios:
             raise InputError(f'This server has no scenario "{name[:100]}". {suggest(name, self.scenarios)}')
         return self.scenarios[name]
 
 
 def _require_contained(scenario: Scenario) -> None:
+    if scenario.matrix:
+        raise InputError(f'A call takes one scenario, and this one has a "matrix". {_WAY_OUT}')
     if scenario.sound_files:
-        raise InputError("A scenario from a client cannot name a file. Give it to `serve`.")
+        raise InputError(f"A scenario that was edited or sent cannot name a file. {_WAY_OUT}")
     for check in scenario.expect:
         if isinstance(check, UnavailableCheck):
             raise InputError(check.problem)
         if not check.open_to_clients:
             raise InputError(
-                f'A scenario from a client cannot name a file or use "{check.yaml_key}". Give it to `serve`.'
+                f'A scenario that was edited or sent cannot name a file or use "{check.yaml_key}". {_WAY_OUT}'
             )
 
 
@@ -65,6 +72,7 @@ class ServerState:
         self._parts: tuple[CallRegistry, ServerHooks] | None = None
         self._draining = False
         self._jobs: dict[str, asyncio.Task[BaseModel]] = {}
+        self._unended: dict[str, asyncio.Timeout] = {}
         self._reserved: set[Reservation] = set()
 
     @property
@@ -89,6 +97,19 @@ class ServerState:
 
     def open(self, registry: CallRegistry, hooks: ServerHooks) -> None:
         self._parts = registry, hooks
+        registry.watchers.append(self._note_end)
+
+    def _note_end(self, call_id: str, event: Event) -> None:
+        if isinstance(event, Ended):
+            self._unended.pop(call_id, None)
+
+    def stop_dialling(self, call_id: str) -> bool:
+        """Give up a call whose agent has yet to answer. False if there is no such call."""
+        is_dialling = call_id in self.registry.feeds and call_id not in self.registry.calls
+        if not is_dialling or not (limit := self._unended.pop(call_id, None)):
+            return False
+        limit.reschedule(0)
+        return True
 
     def require_ready(self) -> None:
         if self.phase != "ready":
@@ -123,6 +144,8 @@ class ServerState:
             raise InputError(f'This server has no voice "{voice[:100]}". {suggest(voice, voices)}')
         scenario = scenario.model_copy(update={"voice": voice}) if voice else scenario
         await asyncio.to_thread(self.hooks.admit, scenario, protocol)
+        if self.hooks.get_ready:
+            await self.hooks.get_ready(scenario)
         return scenario
 
     def take(
@@ -137,7 +160,7 @@ class ServerState:
 
         async def hold() -> BaseModel:
             self._release(reservation)
-            folder = await self.registry.hold(call_request)
+            folder = await self._hold(call_request)
             if hang_up:
                 await hang_up()
             return await self.hooks.judge(folder)
@@ -150,6 +173,18 @@ class ServerState:
         job = self._jobs[call_request.call_id] = asyncio.create_task(hold())
         job.add_done_callback(forget)
         return job
+
+    async def _hold(self, call_request: CallRequest) -> Path:
+        try:
+            async with asyncio.timeout(None) as limit:
+                self._unended[call_request.call_id] = limit
+                return await self.registry.hold(call_request)
+        except TimeoutError:
+            if not limit.expired():
+                raise
+            return self.out / call_request.call_id
+        finally:
+            self._unended.pop(call_request.call_id, None)
 
     def job(self, call_id: str) -> asyncio.Task[BaseModel] | None:
         return self._jobs.get(call_id)

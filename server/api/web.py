@@ -14,6 +14,7 @@ from fastapi_offline import FastAPIOffline
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 from steerableplex.core.errors import BusyError, InputError, SteerablePlexError, WordingError
+from steerableplex.core.scenario.yaml_file import YamlError
 from steerableplex.core.validation import first_problem
 from steerableplex.core.version import VERSION
 from steerableplex.server.api.guard import Access, Guard
@@ -45,6 +46,11 @@ def new_app(title: str, access: Access) -> FastAPI:
         status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 500)
         return _answer(status, str(error), headers)
 
+    @app.exception_handler(YamlError)
+    async def point_out(request: Request, error: YamlError) -> Response:
+        mistakes = [{"line": each.line, "column": each.column, "text": each.text} for each in error.mistakes]
+        return _answer(422, str(error), mistakes=mistakes)
+
     @app.exception_handler(RequestValidationError)
     async def refuse(request: Request, error: RequestValidationError) -> Response:
         """FastAPI's own answer repeats the request, which may hold a secret."""
@@ -53,9 +59,9 @@ def new_app(title: str, access: Access) -> FastAPI:
     return app
 
 
-def _answer(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+def _answer(status: int, detail: str, headers: Mapping[str, str] | None = None, **more: object) -> Response:
     """As ASCII, since the detail may quote text that UTF-8 cannot hold."""
-    return Response(json.dumps({"detail": detail}), status, headers, media_type="application/json")
+    return Response(json.dumps({"detail": detail, **more}), status, headers, media_type="application/json")
 
 
 def live_call(registry: CallRegistry, call_id: str) -> Call:

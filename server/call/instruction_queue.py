@@ -54,6 +54,10 @@ class InstructionQueue:
     def owes_a_person(self) -> bool:
         return bool(self._from_people)
 
+    def is_on_goal(self, goal: int) -> bool:
+        """Its line is being spoken, or a person has asked for it."""
+        return any(each and each.goal == goal for each in (self._performing, *self._from_people))
+
     def number(self, direction: Direction) -> Instruction:
         return Instruction(id=next(self._ids), **direction.model_dump(include=set(Direction.model_fields)))
 
@@ -95,6 +99,9 @@ class InstructionQueue:
         if self.busy or not waiting:
             return
         instruction = waiting[0]
+        if waiting is self._from_people and instruction.goal not in (None, len(self._log.done)):
+            self._remove(now_s, instruction, "dropped", "Its goal is no longer the open one.")
+            return
         try:
             if not self._session.ready(instruction):
                 return

@@ -1,9 +1,10 @@
 """Writes the call folder as the call happens, on a thread of its own."""
 
 import asyncio
+import fcntl
 import wave
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,16 @@ from steerableplex.core.events import Event
 _FRAMES_A_WRITE = 25
 
 
+def is_recording(folder: Path) -> bool:
+    """Whether any process still writes this call. One that was killed has lost its lock on the log."""
+    try:
+        with (folder / EVENTS).open("rb") as log:
+            fcntl.flock(log, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
 class Recorder:
     """After each write the files are whole, so a killed process loses only the last half second."""
 
@@ -24,6 +35,8 @@ class Recorder:
         try:
             folder.mkdir(parents=True)
             self._log = self._files.enter_context((folder / EVENTS).open("wb"))
+            with suppress(OSError):  # Some network file systems have no locks.
+                fcntl.flock(self._log, fcntl.LOCK_EX)
             self._stereo = self._open(RECORDING, channels=2)
             self._clean = self._open(CLEAN_CALLER, channels=1) if keeps_clean_caller else None
         except OSError as error:

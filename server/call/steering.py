@@ -2,6 +2,8 @@
 
 from itertools import islice
 
+from pydantic import Field
+
 from steerableplex.core.call_log import RECENT_UTTERANCES
 from steerableplex.core.errors import InputError, SteerablePlexError
 from steerableplex.core.events import DirectorJoined, GoalChanged, Understanding, Understood
@@ -10,6 +12,7 @@ from steerableplex.core.speech import Direction, Instruction, Value
 from steerableplex.core.text.words import contains
 from steerableplex.core.turns import caller_lines, text_of
 from steerableplex.server.call.loop import Call
+from steerableplex.server.call.moves import Typed, direction_of, takes_free_instructions
 
 MAX_POSTED_BYTES = 16_000_000
 
@@ -20,6 +23,15 @@ class StaleError(SteerablePlexError):
     """The call has moved on since the request was made."""
 
 
+class Options(Value):
+    """What a person can have the caller do in one call."""
+
+    scenario: str
+    goals: list[str]
+    facts: list[str] = Field(description="Their names.")
+    takes_text: bool = Field(description="Whether an instruction may be free text.")
+
+
 def summary(call: Call) -> CallSummary:
     start = call.log.start
     return CallSummary(
@@ -28,6 +40,16 @@ def summary(call: Call) -> CallSummary:
         now_s=call.now_s,
         goals_done=len(call.log.done),
         goals=len(start.scenario.goals),
+    )
+
+
+def options(call: Call) -> Options:
+    start = call.log.start
+    return Options(
+        scenario=start.scenario.name,
+        goals=[goal.do for goal in start.scenario.goals],
+        facts=list(start.scenario.facts),
+        takes_text=takes_free_instructions(start),
     )
 
 
@@ -71,6 +93,13 @@ def instruct(call: Call, direction: Direction) -> Instruction:
     instruction = call.instruction_queue.number(direction)
     call.instruction_queue.accept(call.now_s, instruction)
     return instruction
+
+
+def obey(call: Call, typed: Typed) -> Instruction:
+    direction = direction_of(typed, call.log)
+    if direction.goal is not None and call.instruction_queue.is_on_goal(direction.goal):
+        raise StaleError("The caller is already on that goal.")
+    return instruct(call, direction)
 
 
 def steer(call: Call, request: Steer) -> Instruction:

@@ -18,6 +18,7 @@ from websockets.asyncio.client import connect
 from steerableplex.actor.cascade.session import CascadeSession
 from steerableplex.core.audio.frames import to_pcm
 from steerableplex.core.call_folder import read_log
+from steerableplex.runner.serving import ARCHIVE
 from steerableplex.server.api.guard import Access
 from steerableplex.server.api.public import public_api
 from steerableplex.server.api.state import ServerState
@@ -71,7 +72,7 @@ async def get():
 
 
 async def test_a_server_is_alive_before_it_is_ready_and_refuses_calls_until_then(exchange, get, reply):
-    address = await exchange.app(public_api(ServerState(exchange.out), Access()))
+    address = await exchange.app(public_api(ServerState(exchange.out), Access(), ARCHIVE))
     assert [(await get(address, path)).status_code for path in ("/healthz", "/readyz", "/v1/calls")] == [
         200,
         503,

@@ -144,6 +144,8 @@ async def test_requests_about_a_call_reach_its_replica_even_while_that_drains(pr
     assert (await proxy.hang_up(socket, call_id))["result"]["call_id"] == call_id
     await draining
     assert (await proxy.http.get(f"/v1/results/{call_id}/call.wav")).content.startswith(b"RIFF")
+    deleted = [(await proxy.http.delete(f"/v1/results/{each}")).status_code for each in (call_id, other[1])]
+    assert deleted == [204, 409]
     await proxy.hang_up(*other)
 
 

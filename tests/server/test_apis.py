@@ -82,14 +82,13 @@ async def test_a_person_steers_a_call_that_dialled_in(exchange, linda, http):
                 (live,) = (await http.get(f"http://{address}/v1/calls")).json()
                 url = f"http://{address}/v1/calls/{live['call_id']}/instructions"
                 assert (await http.post(url, json={"text": "x" * 1001})).status_code == 422
-                assert (await http.post(url, json={"text": "Ask for a pony."})).status_code == 200
+                assert "no LLM" in (await http.post(url, json={"text": "Ask for a pony."})).json()["detail"]
+                assert (await http.post(url, json={"say": WHEN, "keys": "1"})).status_code == 422
                 assert (await http.post(url, json={"text": "Ask when.", "say": WHEN})).status_code == 200
     lines = [
         e["text"] for e in events if e["type"] == "transcript" and e["final"] and e["speaker"] == "caller"
     ]
     assert lines == [ORDER, WHEN, BYE]
-    (dropped,) = [e for e in events if e.get("status") == "dropped"]
-    assert "exact words" in dropped["reason"]
     assert [events[0]["type"], events[-2]["type"], events[-1]["outcome"]] == ["started", "end", "passed"]
     assert (await http.post(url, json={"text": "Too late."})).status_code == 404
 

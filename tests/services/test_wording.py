@@ -36,6 +36,11 @@ def test_an_unfaithful_line_is_caught(line, fault):
     assert fault_in(line, instruction, instruction) == fault
 
 
+def test_a_line_is_checked_in_the_calls_language():
+    faults = [fault_in(line, "Order 2 teas.", "Order 2 teas.", "es") for line in ("Dos tés.", "Tres tés.")]
+    assert faults == ["", "drops 2"]
+
+
 def test_any_name_can_be_kept():
     assert fault_in("Is José at McDonald's?", "Ask if José is at McDonald's.", "") == ""
 

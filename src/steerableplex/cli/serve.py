@@ -9,10 +9,18 @@ from cyclopts import Parameter
 from cyclopts.validators import Number
 
 from steerableplex.cli.logs import LogFormat, service_logs
-from steerableplex.cli.options import Count, DirectorFlags, Lines, ModelFlags, Port, ScenarioPath
+from steerableplex.cli.options import (
+    Count,
+    DirectorFlags,
+    Lines,
+    ModelFlags,
+    Port,
+    ScenarioFlags,
+    ScenarioPath,
+)
 from steerableplex.core.errors import InputError
 from steerableplex.core.net.addresses import is_loopback
-from steerableplex.core.scenario.files import by_name, load_scenarios
+from steerableplex.core.scenario.files import by_name
 from steerableplex.runner.tokens import stored_token
 
 
@@ -27,6 +35,7 @@ def serve(
     concurrency: Count | None = None,
     drain_seconds: Annotated[float, Parameter(validator=Number(gte=0))] = 120,
     log_format: LogFormat = "text",
+    choice: ScenarioFlags = ScenarioFlags(),
     models: ModelFlags = ModelFlags(),
     directing: DirectorFlags = DirectorFlags(),
 ) -> None:
@@ -43,8 +52,8 @@ def serve(
     server_token
         The token that clients must send.
     allow_agent
-        A HOST, HOST:PORT or whole address that clients may have us dial. Repeat for more. With a token, no
-        other is dialled.
+        A HOST, HOST:PORT, whole address or network (10.2.0.0/16) that clients may have us dial. Repeat for
+        more. With a token, no other is dialled.
     allow_origin
         Another site whose pages may connect, such as https://example.com. Repeat for more.
     out
@@ -70,7 +79,7 @@ def serve(
             f"Other machines can reach {host}, so it needs --server-token, or --token-dir to generate one."
         )
     settings = models.settings(concurrency=concurrency, director=directing.settings())
-    offered = by_name(load_scenarios(scenarios)) or bundled_scenarios()
+    offered = by_name(choice.load(scenarios)) if scenarios else bundled_scenarios()
     for scenario in offered.values():
         admit(settings, scenario, "native")
     agents = [agent.lower() for agent in allow_agent or []] if token or allow_agent else None

@@ -1,3 +1,5 @@
+const { AudioWorkletProcessor, registerProcessor, sampleRate } = globalThis;
+
 const CUSHION_S = 0.08;
 const LONGEST_DELAY_S = 0.4;
 const QUIET = 0.005;
