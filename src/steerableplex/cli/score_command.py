@@ -15,6 +15,7 @@ def score(
     *,
     scenario: list[Path] | None = None,
     agent_channel: Literal["left", "right"] | None = None,
+    language: str | None = None,
     out: Path = Path("runs"),
     min_pass_rate: PassRate = 1.0,
     variables: VariableFlags = VariableFlags(),
@@ -33,6 +34,8 @@ def score(
         Scenarios, or a file of checks alone. They judge the recording, or replace the stored calls' checks.
     agent_channel
         Where the agent is in a recording. By default on the right, or in the second file.
+    language
+        That of a recording, as a code such as es. By default the scenario's, or English.
     out
         Where a recording's call folder goes.
     min_pass_rate
@@ -55,6 +58,7 @@ def score(
             second,
             checks=checks,
             agent_channel=agent_channel,
+            language=language,
             min_pass_rate=min_pass_rate,
             written=exports,
         )

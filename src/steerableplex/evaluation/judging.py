@@ -7,6 +7,7 @@ from steerableplex.core.errors import InputError, ModelError
 from steerableplex.core.events import Transcribed
 from steerableplex.core.redaction import Secrets
 from steerableplex.core.text.words import words
+from steerableplex.evaluation.agent_language import AgentLanguage, agent_language
 from steerableplex.evaluation.audio.faults import loops, wrong_speed
 from steerableplex.evaluation.audio.transcriber import Transcriber
 from steerableplex.evaluation.audit import audit, unclear_word
@@ -20,7 +21,15 @@ from steerableplex.evaluation.result import CheckResult, GoalResult
 from steerableplex.evaluation.stored_call import StoredCall
 from steerableplex.evaluation.verdict.collect import collect
 from steerableplex.evaluation.verdict.evidence import Evidence
-from steerableplex.evaluation.verdict.findings import AgentStuck, CheckFailed, Finding, ScoringBroke
+from steerableplex.evaluation.verdict.findings import (
+    AgentStuck,
+    CheckFailed,
+    Finding,
+    GarbledGoal,
+    RecordedAtWrongSpeed,
+    ScoringBroke,
+    WrongSpeed,
+)
 from steerableplex.evaluation.verdict.ranking import Verdict, rank
 
 _UNHEARD = Assessment(None, "There was no speech of the agent's to check.")
@@ -56,7 +65,13 @@ async def judge_call(
         of_the_audio += [*looped, *filter(None, [await wrong_speed(call, transcriber, understood)])]
         if understood and any(check.reads_words for check in expect):
             call = replace(call, unread=await fill_gaps(call.log, call.agent, transcriber))
-    call = replace(call, replies=replies(call.log))
+    # Speech at the wrong speed is in no language.
+    is_distorted = any(isinstance(found, WrongSpeed | RecordedAtWrongSpeed) for found in of_the_audio)
+    garbled = isinstance(audited.slip, GarbledGoal)
+    spoken = AgentLanguage() if is_distorted else await agent_language(call, transcriber, garbled)
+    of_the_audio += spoken.findings
+    followed = [reply for reply in replies(call.log) if spoken.follows(reply.span)]
+    call = replace(call, replies=followed, unread=call.unread or next(iter(spoken.unfollowed), None))
     assessments, failures = (
         await assess_all(Hearing(call, transcriber), audited, judge, verifier, secrets)
         if understood

@@ -47,7 +47,10 @@ async def import_recording(
     right: Path | None = None,
     stated: bool = False,
 ) -> Path:
-    """`path` is a stereo file, or the left side if `right` has the other. `stated` sides are no default."""
+    """`path` is a stereo file, or the left side if `right` has the other. `stated` sides are no default.
+
+    The call is in the transcriber's language.
+    """
     require_visible(checks)
     audio, cut_short = await asyncio.to_thread(_sides, path, right)
     audio = await asyncio.to_thread(without_echo, audio[:, ::-1] if agent_left else audio)
@@ -58,7 +61,9 @@ async def import_recording(
         call_id=new_call_id(name),
         started_at=datetime.now(UTC),
         version=VERSION,
-        scenario=Scenario(name=name, goals=[], expect=checks, max_seconds=MAX_SECONDS),
+        scenario=Scenario(
+            name=name, goals=[], expect=checks, language=transcriber.language, max_seconds=MAX_SECONDS
+        ),
         seed=0,
         clock="real-time",
         protocol=IMPORTED,
@@ -69,7 +74,7 @@ async def import_recording(
     dialogue = await transcribe_both(Channel(audio[:, 0]), Channel(audio[:, 1]), transcriber)
     events: list[Event] = [start, TakenSide(source=channel + agent_file.name, stated=stated).event()]
     for number, said in enumerate(dialogue, 1):
-        events += _events_of(said, number, dialogue)
+        events += _events_of(said, number, dialogue, transcriber.language)
     events.append(_ending(round(len(audio) / SAMPLE_RATE, 3), cut_short))
     return _write(out / start.call_id, audio, events)
 
@@ -118,13 +123,13 @@ def _ending(at_s: float, cut_short: dict[Path, float]) -> Ended:
     return Ended(at_s=at_s, cause="stopped", reason=reason)
 
 
-def _events_of(said: Utterance, number: int, dialogue: list[Utterance]) -> list[Event]:
+def _events_of(said: Utterance, number: int, dialogue: list[Utterance], language: str) -> list[Event]:
     """A person's "mm-hm" over the agent is no barge-in, and the agent is right to talk on."""
     transcribed = Transcribed(at_s=said.end_s, **said.model_dump())
     over_agent = said.speaker == "caller" and any(
         other.speaker == "agent" and other.start_s < said.start_s < other.end_s for other in dialogue
     )
-    if not (over_agent and is_backchannel(said.text, said.end_s - said.start_s)):
+    if not (over_agent and is_backchannel(said.text, said.end_s - said.start_s, language)):
         return [transcribed]
     return [
         Instructed(at_s=said.start_s, id=number, status="performed", text=said.text, purpose="provocation"),

@@ -9,6 +9,7 @@ from typing import Literal
 from steerableplex.core.call_folder import RESULT, read_log, read_start
 from steerableplex.core.errors import InputError, SettingError
 from steerableplex.core.events import IMPORTED, TEXT
+from steerableplex.core.language import ENGLISH, is_known, name_of
 from steerableplex.core.scenario.check import Check
 from steerableplex.core.scenario.files import Checks
 from steerableplex.evaluation.new_checks import assign
@@ -17,8 +18,9 @@ from steerableplex.evaluation.reports.exports import Exports
 from steerableplex.evaluation.reports.output_file import require_writable
 from steerableplex.evaluation.reports.stale_exports import refresh
 from steerableplex.evaluation.result import Result
+from steerableplex.evaluation.scenario_language import require_decidable
 from steerableplex.evaluation.suite import SuiteResult, call_folders, last_tries, suite_result
-from steerableplex.runner.admission import require_checkable
+from steerableplex.runner.admission import require_checkable, require_stt
 from steerableplex.runner.engine import Engine
 
 Channel = Literal["left", "right"]
@@ -32,6 +34,8 @@ class Scoring:
     _: KW_ONLY
     checks: Sequence[Checks] = ()
     agent_channel: Channel | None = None
+    language: str | None = None
+    """That of a recording. By default its scenario's, or English."""
     min_pass_rate: float = 1.0
     written: Exports = field(default_factory=Exports)
     """The exports that whoever asked is writing, and that need not be brought up to date."""
@@ -46,6 +50,8 @@ class Scoring:
                 )
         if self.agent_channel not in (None, "left", "right"):
             raise SettingError("agent_channel", 'is "left" or "right".')
+        if self.language is not None and not is_known(self.language):
+            raise SettingError("language", f'is "{self.language}". Give a code, such as en, es or fr.')
         if self.source.is_dir() and self.agent_channel == "left":
             raise SettingError(
                 "agent_channel", "cannot change a call folder. Score the recording itself with it."
@@ -63,12 +69,17 @@ async def _score_recording(job: Scoring, engine: Engine) -> list[Result]:
         raise InputError("A recording is judged by one scenario, or one file of checks.")
     expect = job.checks[0].expect if job.checks else []
     require_visible(expect)
-    require_checkable(job.source.name, expect, "a recording", bool(engine.settings.judge_endpoint))
+    settings, name = engine.settings, job.source.name
+    language = job.language or next((checks.language for checks in job.checks if checks.language), ENGLISH)
+    require_decidable(name, expect, language)
+    require_stt(settings, name, language)
+    require_checkable(name, expect, "a recording", bool(settings.judge_endpoint), settings.surface)
     require_writable("--out", engine.out, is_folder=True)
     scorer, scoring = await engine.scorer(), await engine.scoring()
+    transcriber = scorer.transcriber.in_language(language)
     left, stated = job.agent_channel == "left", job.agent_channel is not None
     folder = await scoring.start(
-        import_recording(job.source, expect, left, engine.out, scorer.transcriber, job.agent_side, stated)
+        import_recording(job.source, expect, left, engine.out, transcriber, job.agent_side, stated)
     )
     result = await scoring.start(scorer.score(folder, expect))
     engine.observer.finished(result, True)
@@ -102,9 +113,16 @@ def _checks_by_call(job: Scoring, engine: Engine) -> dict[Path, list[Check] | No
     for folder, start in starts.items():
         name = start.scenario.name
         expect = chosen[folder] = new[name].expect if name in new else None
-        require_checkable(
-            name, start.scenario.expect if expect is None else expect, start.protocol, has_judge
-        )
+        checks, language = start.scenario.expect if expect is None else expect, start.scenario.language
+        if (wanted := job.language or (name in new and new[name].language)) and wanted != language:
+            again = "Score the recording itself" if start.actor == IMPORTED else "Make the call again"
+            raise InputError(
+                f"{folder}: the call was transcribed in {name_of(language)}. {again} for {name_of(wanted)}."
+            )
+        require_decidable(name, checks, language)
+        require_checkable(name, checks, start.protocol, has_judge, engine.settings.surface)
+        if start.actor != TEXT:
+            require_stt(engine.settings, name, language)
         if start.actor == IMPORTED:
             require_visible(expect or [])
     for name in sorted({start.scenario.name for start in starts.values()} - new.keys()) if job.checks else ():

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from steerableplex.bench.verdicts.phrase_cases import VOICES, require_sources
+from steerableplex.bench.verdicts.phrase_cases import RECORDED, VOICES, require_sources
 from steerableplex.bench.verdicts.phrase_trials import measure_phrases
 from steerableplex.bench.verdicts.scoring import ScoredCheck
 from steerableplex.bench.verdicts.timing_cases import measure_timing
 from steerableplex.config import Settings
+from steerableplex.core.errors import InputError
+from steerableplex.core.language import ENGLISH
 from steerableplex.simulator import AsyncSimulator
 
 
@@ -27,13 +29,20 @@ async def measure(
     seed: int,
     out: Path,
     settings: Settings,
+    language: str = ENGLISH,
 ) -> Figures:
+    if language != ENGLISH:
+        if only == "timing" or set(voices) - {RECORDED}:
+            raise InputError(
+                f"--language {language} has only recorded phrases. Leave out --only and --voice."
+            )
+        only, voices = "phrases", [RECORDED]
     voices = voices or VOICES
-    require_sources(voices)
+    require_sources(voices, language)
     rows: dict[str, list[ScoredCheck]] = defaultdict(list)
     async with AsyncSimulator(out, settings) as simulator:
         if only != "timing":
-            for each in await measure_phrases(simulator, out, seed, least_checks, voices):
+            for each in await measure_phrases(simulator, out, seed, least_checks, voices, language):
                 for row in ("phrases", f"voice {each.voice}", f"line {each.line}", f"near {each.differs_by}"):
                     rows[row].append(each.scored)
         if only != "phrases":

@@ -20,14 +20,16 @@ from rapidfuzz import fuzz
 from steerableplex.core.audio.files import read_audio
 from steerableplex.core.audio.frames import Audio
 from steerableplex.core.errors import InputError
+from steerableplex.core.language import ENGLISH
 from steerableplex.services.tts.espeak import sounds_of
 
 RECORDED = "recorded"
 VOICES = (RECORDED, "flite:slt", "flite:rms", "flite:awb")
 
-_PROMPTS = Path("/usr/share/asterisk/sounds/en_US_f_Allison")
-_TEXTS = Path("/usr/share/doc/asterisk-core-sounds-en/core-sounds-en.txt.gz")
-_PACKAGES = "asterisk-core-sounds-en asterisk-core-sounds-en-wav flite espeak-ng"
+_SOUNDS = Path("/usr/share/asterisk/sounds")
+_SPEAKERS = {ENGLISH: "en_US_f_Allison", "es": "es_MX_f_Allison", "fr": "fr_CA_f_June"}
+_TEXTS = "/usr/share/doc/asterisk-core-sounds-{0}/core-sounds-{0}.txt.gz"
+_PACKAGES = "asterisk-core-sounds-{0} asterisk-core-sounds-{0}-wav"
 _DIGIT_WORDS = [num2words(digit) for digit in range(10)]
 _VERBS = ("is", "are", "has", "have", "will", "was", "can", "must", "may")
 _NAMES_TO_CHOOSE_FROM = 10
@@ -37,7 +39,7 @@ _NAMES_TO_CHOOSE_FROM = 10
 class Pair:
     said: str
     near_miss: str
-    differs_by: Literal["digit", "not", "name"]
+    differs_by: Literal["digit", "not", "name", "word"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,19 +57,37 @@ class _Slot:
     prompts: Sequence[str] = ()
 
 
-def require_sources(voices: Sequence[str]) -> None:
+def require_sources(voices: Sequence[str], language: str = ENGLISH) -> None:
     if unknown := [
         voice for voice in voices if not re.fullmatch(rf"{RECORDED}|(flite|espeak-ng):\w[\w+-]*", voice)
     ]:
         raise InputError(f"--voice {unknown[0]}: give {RECORDED}, flite:NAME or espeak-ng:NAME.")
-    programs = {"flite", *(voice.split(":")[0] for voice in voices if voice != RECORDED)}
-    if not (_PROMPTS.is_dir() and _TEXTS.is_file() and all(map(shutil.which, programs))):
-        raise InputError(f"This benchmark needs speech from Debian's packages: apt install {_PACKAGES}")
+    programs = {voice.split(":")[0] for voice in voices if voice != RECORDED}
+    programs |= {"flite"} if language == ENGLISH else set()
+    has_prompts = (_SOUNDS / _SPEAKERS[language]).is_dir() and Path(_TEXTS.format(language)).is_file()
+    if not (has_prompts and all(map(shutil.which, programs))):
+        packages = " ".join([_PACKAGES.format(language), *sorted(programs)])
+        raise InputError(f"This benchmark needs speech from Debian's packages: apt install {packages}")
 
 
-def speak(sentence: Sentence, voice: str) -> Audio:
+def prompt_texts(language: str) -> list[tuple[str, str]]:
+    """The name and the words of each prompt that is a sentence or two."""
+    with gzip.open(_TEXTS.format(language), "rt", errors="replace") as file:
+        texts = re.findall(r"^([\w/-]+): ([\w ,.']+)$", file.read(), re.MULTILINE)
+    return [
+        (name, text)
+        for name, text in texts
+        if 5 <= len(text.split()) <= 25 and _prompt(name, language).is_file()
+    ]
+
+
+def _prompt(name: str, language: str) -> Path:
+    return _SOUNDS / _SPEAKERS[language] / f"{name}.wav"
+
+
+def speak(sentence: Sentence, voice: str, language: str = ENGLISH) -> Audio:
     if voice == RECORDED:
-        return np.concatenate([read_audio(_PROMPTS / f"{name}.wav", 60)[:, 0] for name in sentence.prompts])
+        return np.concatenate([read_audio(_prompt(name, language), 60)[:, 0] for name in sentence.prompts])
     program, name = voice.split(":")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "speech.wav"
@@ -91,12 +111,9 @@ def sentences(voice: str, seed: int) -> Iterator[Sentence]:
 
 
 def _prompts(rng: random.Random) -> Iterator[Sentence]:
-    with gzip.open(_TEXTS, "rt") as file:
-        texts = re.findall(r"^([\w/-]+): ([\w ,.']+)$", file.read(), re.MULTILINE)
-    for name, text in texts:
-        fits = 5 <= len(text.split()) <= 25 and (_PROMPTS / f"{name}.wav").is_file()
+    for name, text in prompt_texts(ENGLISH):
         pairs = [pair for clause in re.split(r"[,.]", text) for pair in _pairs_in(clause.split(), rng)]
-        if fits and pairs:
+        if pairs:
             yield Sentence(text, rng.sample(pairs, min(2, len(pairs))), [name])
 
 
@@ -115,7 +132,7 @@ def _pairs_in(words: list[str], rng: random.Random) -> Iterator[Pair]:
             yield Pair(said, f"{before} {word} not {after}", "not")
         elif word in _DIGIT_WORDS or (word.isdecimal() and len(word) == 1):
             digit = word if word.isdecimal() else str(_DIGIT_WORDS.index(word))
-            yield Pair(said, f"{before} {_one_digit_off(digit, rng)} {after}".strip(), "digit")
+            yield Pair(said, f"{before} {one_digit_off(digit, rng)} {after}".strip(), "digit")
 
 
 def _assembled(rng: random.Random) -> Sentence:
@@ -167,14 +184,14 @@ def _code(rng: random.Random) -> _Slot:
     spoken = ", ".join(" ".join(_DIGIT_WORDS[int(digit)] for digit in group) for group in groups)
     written = rng.choice(["", " ", "-"]).join(groups)
     prompts = [f"digits/{digit}" for digit in "".join(groups)]
-    return _Slot(spoken, Pair(written, _one_digit_off(written, rng), "digit"), prompts)
+    return _Slot(spoken, Pair(written, one_digit_off(written, rng), "digit"), prompts)
 
 
 def _price(rng: random.Random) -> _Slot:
     dollars, cents = rng.randrange(2, 400), rng.randrange(1, 100)
     written = f"{rng.choice(['$', '$', ''])}{dollars}.{cents:02}"
     spoken = f"{num2words(dollars)} dollars and {num2words(cents)} cents"
-    return _Slot(spoken, Pair(written, _one_digit_off(written, rng), "digit"))
+    return _Slot(spoken, Pair(written, one_digit_off(written, rng), "digit"))
 
 
 def _date(rng: random.Random) -> _Slot:
@@ -196,6 +213,6 @@ def _time(rng: random.Random) -> _Slot:
     return _Slot(f"{num2words(hour)} {num2words(minute)} P M", pair)
 
 
-def _one_digit_off(written: str, rng: random.Random) -> str:
+def one_digit_off(written: str, rng: random.Random) -> str:
     at = rng.choice([at for at, sign in enumerate(written) if sign.isdecimal()])
     return written[:at] + rng.choice([d for d in "123456789" if d != written[at]]) + written[at + 1 :]

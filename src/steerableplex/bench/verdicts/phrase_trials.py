@@ -9,9 +9,11 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from steerableplex.bench.verdicts.phrase_cases import VOICES, Pair, Sentence, sentences, speak
+from steerableplex.bench.verdicts import recorded_cases
+from steerableplex.bench.verdicts.phrase_cases import RECORDED, VOICES, Pair, Sentence, sentences, speak
 from steerableplex.bench.verdicts.scoring import ScoredCheck, score_known
 from steerableplex.core.audio.frames import SAMPLE_RATE, silence
+from steerableplex.core.language import ENGLISH
 from steerableplex.core.scenario.check_kinds import read_check
 from steerableplex.core.text.words import contains
 from steerableplex.runner.loading import by_telephone
@@ -19,6 +21,7 @@ from steerableplex.simulator import AsyncSimulator
 
 _SENTENCES_IN_A_CALL = 4
 _CALLER = Sentence("Okay, please go on.", ()), "flite:kal16"
+_RECORDED_CALLER = Sentence("", (), ["auth-thankyou"]), RECORDED
 _PAUSE = silence(SAMPLE_RATE * 8 // 10)
 _CHECKS_IN_A_PAIR = 4
 _AT_ONCE = 2
@@ -37,6 +40,7 @@ class _Call:
     voice: str
     line: str
     script: Sequence[Sentence]
+    language: str
 
     @property
     def pairs(self) -> list[Pair]:
@@ -44,10 +48,15 @@ class _Call:
 
 
 async def measure_phrases(
-    simulator: AsyncSimulator, out: Path, seed: int, least_checks: int, voices: Sequence[str] = VOICES
+    simulator: AsyncSimulator,
+    out: Path,
+    seed: int,
+    least_checks: int,
+    voices: Sequence[str] = VOICES,
+    language: str = ENGLISH,
 ) -> list[ScoredPhrase]:
     calls, turn = [], asyncio.Semaphore(_AT_ONCE)
-    for call in _calls(voices, seed):
+    for call in _calls(voices, seed, language):
         calls.append(call)
         if sum(len(each.pairs) for each in calls) * _CHECKS_IN_A_PAIR >= least_checks:
             break
@@ -60,21 +69,26 @@ async def measure_phrases(
     return [phrase for phrases in tried for phrase in phrases]
 
 
-def _calls(voices: Sequence[str], seed: int) -> Iterator[_Call]:
-    sources = {voice: sentences(voice, seed) for voice in voices}
+def _calls(voices: Sequence[str], seed: int, language: str) -> Iterator[_Call]:
+    sources = {
+        voice: sentences(voice, seed) if language == ENGLISH else recorded_cases.sentences(language, seed)
+        for voice in voices
+    }
     for line, voice in itertools.cycle(itertools.product(("telephone", "clean"), voices)):
         script: list[Sentence] = []
         while len(script) < _SENTENCES_IN_A_CALL:
             new = next(sources[voice])
-            if new not in script and not _may_say_a_near_miss([*script, new]):
+            if new not in script and not _may_say_a_near_miss([*script, new], language):
                 script.append(new)
-        yield _Call(voice, line, script)
+        yield _Call(voice, line, script, language)
 
 
-def _may_say_a_near_miss(script: Sequence[Sentence]) -> bool:
+def _may_say_a_near_miss(script: Sequence[Sentence], language: str) -> bool:
     """That would change its right answer."""
     spoken = " ".join([_CALLER[0].text, *(sentence.text for sentence in script)])
-    return any(contains(spoken, pair.near_miss) for sentence in script for pair in sentence.pairs) or bool(
+    return any(
+        contains(spoken, pair.near_miss, language) for sentence in script for pair in sentence.pairs
+    ) or bool(
         {pair.near_miss for s in script for pair in s.pairs} & {pair.said for s in script for pair in s.pairs}
     )
 
@@ -87,7 +101,9 @@ async def _try(call: _Call, simulator: AsyncSimulator, path: Path) -> list[Score
         for phrase in (pair.said, pair.near_miss)
         for kind in ("says", "never_says")
     ]
-    scored = await score_known(simulator, path, [(check, expected) for _, check, expected in cases])
+    scored = await score_known(
+        simulator, path, [(check, expected) for _, check, expected in cases], call.language
+    )
     await asyncio.to_thread(path.unlink)
     return [
         ScoredPhrase(call.voice, call.line, pair.differs_by, each)
@@ -97,11 +113,11 @@ async def _try(call: _Call, simulator: AsyncSimulator, path: Path) -> list[Score
 
 def _record(call: _Call, path: Path) -> None:
     """The agent says two sentences at a time, and the caller a few words between."""
-    stretches, caller = [], speak(*_CALLER)
+    stretches, caller = [], speak(*(_CALLER if call.language == ENGLISH else _RECORDED_CALLER), call.language)
     for at, sentence in enumerate(call.script):
         if at % 2 == 0:
             stretches.append(np.stack([np.append(caller, _PAUSE), silence(len(caller) + len(_PAUSE))], 1))
-        agent = np.append(speak(sentence, call.voice), _PAUSE)
+        agent = np.append(speak(sentence, call.voice, call.language), _PAUSE)
         agent = by_telephone(agent) if call.line == "telephone" else agent
         stretches.append(np.stack([silence(len(agent)), agent], 1))
     path.parent.mkdir(parents=True, exist_ok=True)

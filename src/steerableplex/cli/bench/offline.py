@@ -54,6 +54,7 @@ def verdicts(
     *,
     only: Literal["phrases", "timing"] | None = None,
     checks: Annotated[int, Parameter(validator=Number(gte=1, lte=100_000))] = 1000,
+    language: Literal["en", "es", "fr"] = "en",
     voice: list[str] | None = None,
     seed: Seed = 0,
     out: CallsOut = Path("runs"),
@@ -69,10 +70,12 @@ def verdicts(
         One of the two parts.
     checks
         The least number of checks on phrases. Half are near misses.
+    language
+        Spanish and French have only phrases, in Debian's recorded prompts.
     voice
         recorded, flite:NAME or espeak-ng:NAME, for the phrases. Repeat for more.
     seed
-        Another seed gives other sentences and calls.
+        Another seed gives other sentences and calls. In Spanish and French, odd and even share no prompt.
     """
     try:
         from steerableplex.bench.verdicts.figures import measure
@@ -81,7 +84,7 @@ def verdicts(
     from steerableplex.cli.process import run_until_stopped
 
     settings = ScoringFlags(verdict=verdict, speech=speech).settings()
-    figures = run_until_stopped(measure(only, checks, voice or (), seed, out, settings))
+    figures = run_until_stopped(measure(only, checks, voice or (), seed, out, settings, language))
     if as_json:
         print(json.dumps(asdict(figures), indent=2))
         return

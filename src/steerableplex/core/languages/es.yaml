@@ -28,6 +28,8 @@ spelling:
     - ['(?<=\d)(?:\.?[ºª°]|\.?(?:er|r[oa]|d[oa]|t[oa]|m[oa]|v[oa]|n[oa])\b)', º]
     - ['({amount}) ({scale})\b', =scaled]
     - ['\b(doble|triple) (?=cero\b)cero', \1 0]
+    - ['\bveinti[uú]n\b', veintiuno]
+    - ['\b(prim|terc)er\b', \1era]
     - number words
     - ['\b(doble|triple) (\d)\b', =repeated]
     - ['(\d+) (?:coma|punto) (\d+)', =fraction]
@@ -96,8 +98,8 @@ numbers:
   ones: un, una
   no_number: |-
     (?x)(?<!\bla\ |\d\ )una?(?=\ (?!(?:{unit}|{cents})|horas?\b|y\ (?:media|cuarto)\b)\w)
-    |(?<=\b(?:y|menos|un|el|su)\ )cuarto|cuarto(?=\ para\ las?\b)|(?<!\b(?:el|día|dia)\ )primero(?!\ de\b)
-  accented: veintiún, millón, billón
+    |(?<=\b(?:y|menos|un|el|su)\ )cuarto|centavos?|cuarto(?=\ para\ las?\b)|(?<!\b(?:el|día|dia)\ )primero(?!\ de\b)
+  accented: millón, billón
   ordinal: "{}º"
   currencies: {$: dolares, ₱: pesos, €: euros, £: libras, ¤: ""}
   symbols: {dolar: $, usd: $, peso: ₱, mxn: ₱, euro: €, eur: €, libra: £, centimo: €, centavo: ¤}

@@ -31,7 +31,6 @@ spelling:
     - ['\bminuit\b', 0 heures]
     - ['\b([dlq]u?)''(?=une? (?:heure|euro|dollar))', '\1'' ']
     - number words
-    - ['(?<=\d )neuf\b|\bneuf(?= \d)', '9']
     - ['\b(double|triple) (\d)\b', =repeated]
     - ['(\d+) (?:virgule|point) (\d+)', =fraction]
     - ['(?<=\d) ?(?:h|heures?) ?(?=\d)', ' heures ']
@@ -98,7 +97,7 @@ words:
 numbers:
   scales: {mille: 1000, million: 1000000, millions: 1000000, milliard: 1000000000, milliards: 1000000000}
   repeats: {double: 2, triple: 3}
-  homophones: {un: 1, une: 1, de: 2, neuf: 9, cette: 7, si: 6}
+  homophones: {un: 1, une: 1, de: 2, cette: 7, si: 6}
   ones: un, une
   no_number: |-
     (?x)(?<!\b(?:le|\d+|z[eé]ro|{cardinal})\ )une?(?=\ (?!{unit}|centimes?\b|heures?\b|(?:\d|z[eé]ro|{cardinal})\b)\w)

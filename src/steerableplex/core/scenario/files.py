@@ -38,10 +38,23 @@ class Checks:
     expect: list[Check]
     for_any_call: bool = False
     """The file holds neither goals nor a name."""
+    language: str | None = None
+    """If the file states one."""
 
     @classmethod
     def of(cls, scenario: Scenario) -> Self:
-        return cls(Path(scenario.name), scenario.name, scenario.expect, for_any_call=not scenario.goals)
+        return cls(
+            Path(scenario.name),
+            scenario.name,
+            scenario.expect,
+            not scenario.goals,
+            _stated_language(scenario),
+        )
+
+
+def _stated_language(*variants: Scenario) -> str | None:
+    stated = {each.language for each in variants if "language" in each.model_fields_set}
+    return stated.pop() if len(stated) == 1 else None
 
 
 def load_scenarios(
@@ -165,14 +178,18 @@ def _checks_in(path: Path, root: yaml.Node, variables: Variables) -> list[Checks
     if document.values.get("goals"):
         every = document.variants()
         if (variant := every[0].variant) and all(each.expect == every[0].expect for each in every):
-            return [Checks(path, variant.of, every[0].expect)]
-        return [Checks(path, each.name, each.expect) for each in every]
+            return [Checks(path, variant.of, every[0].expect, language=_stated_language(*every))]
+        return [Checks(path, each.name, each.expect, language=_stated_language(each)) for each in every]
     # Any goal that `after_goal` names is one of the stored call's.
     document.values["goals"] = ["Any goal."] * _MOST_GOALS
     scenario = document.scenario()
     if not scenario.expect:
         raise YamlError(document.problem(("expect",), 'there are no checks. List them under "expect:".'))
-    return [Checks(path, scenario.name, scenario.expect, for_any_call="name" not in document.values)]
+    return [
+        Checks(
+            path, scenario.name, scenario.expect, "name" not in document.values, _stated_language(scenario)
+        )
+    ]
 
 
 def parse_scenario(text: str) -> Scenario:

@@ -21,6 +21,7 @@ _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}|[\p{L}\p{
 _SENTENCE_END = regex.compile(r"[.!?\n]")
 _NO_WORDS = regex.compile(r"\S*(?:[\d@_/]|\w\.\w)\S*")
 """Codes and addresses."""
+_NAME_WITH_PARTICLES = regex.compile(r"\p{Lu}\w+(?:(?: \p{Ll}{2,3}){1,2} \p{Lu}\w+)+")
 
 
 def other_language(lines: Iterable[str], language: str, known: str = "") -> str | None:
@@ -59,7 +60,7 @@ def plainly_not(language: str, chances: Mapping[str, float], least: float = _LIK
 
 def _common_words(text: str) -> Iterator[str]:
     """In lower case. A capital marks a name, unless it only starts the sentence."""
-    text = _NO_WORDS.sub(" ", text.replace("\u2019", "'"))
+    text = _NAME_WITH_PARTICLES.sub("Name Name", _NO_WORDS.sub(" ", text.replace("\u2019", "'")))
     for sentence in _SENTENCE_END.split(text.lower() if text.isupper() else text):
         words = _WORD.findall(sentence)
         is_name = [word != word.lower() for word in words]

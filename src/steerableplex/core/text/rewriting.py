@@ -78,7 +78,7 @@ def pattern(written: str, language: str) -> regex.Pattern[str]:
 def _filled(written: str, language: str) -> str:
     def part(name: Match) -> str:
         own = lexicon(language).patterns.root.get(name[1])
-        return f"(?:{_filled(own, language) if own else _any_of(_listed(name[1], language))})"
+        return f"(?-x:{_filled(own, language) if own else _any_of(_listed(name[1], language))})"
 
     return _PART.sub(part, written)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from steerableplex.core.call_log import CallLog
 from steerableplex.core.events import ToolCalled
+from steerableplex.core.language import name_of
 from steerableplex.core.turns import YIELD_S
 from steerableplex.evaluation.audio.channel import Span
 from steerableplex.evaluation.audit import Audit
@@ -55,6 +56,9 @@ class CheckContext:
     def unless_unread(self, miss: Assessment, wanted: str) -> Assessment:
         """That some words were not found proves nothing while part of the speech could not be read."""
         if (unread := self.stored.unread) and unread.start_s < (miss.broken_s or math.inf):
-            doubt = f'The agent may have said "{wanted}" in speech that no STT model could read.'
+            lost = f"speech that no STT model could read as {name_of(self.stored.language)}"
+            doubt = (
+                f'The agent may have said "{wanted}" in {"another language" if self.log.is_text else lost}.'
+            )
             return Assessment(None, doubt, unread.start_s)
         return miss

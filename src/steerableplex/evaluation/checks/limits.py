@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
+from steerableplex.core.language import is_built_in, name_of
 from steerableplex.core.scenario.check import Proof
 from steerableplex.evaluation.checks.assessment import Assessment
 from steerableplex.evaluation.checks.built_in import BuiltInCheck
@@ -28,7 +29,11 @@ class Limit(BuiltInCheck):
         from steerableplex.core.events import Late
         from steerableplex.evaluation.checks.timing import limit
 
-        return limit(self, call.stored.timeline, call.stored.metrics, call.log.of_type(Late))
+        held = limit(self, call.stored.timeline, call.stored.metrics, call.log.of_type(Late))
+        if held.passed is False and not is_built_in(language := call.stored.language):
+            doubt = f"But {name_of(language)} is not built in, so a hold or a goodbye may account for that."
+            return Assessment(None, f"{held.reason} {doubt}", held.at_s)
+        return held
 
 
 class MaxResponseMs(Limit):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from steerableplex.core.events import IMPORTED
+from steerableplex.core.language import is_built_in
 from steerableplex.core.scenario.check import Proof
 from steerableplex.evaluation.checks.corrections import corrections, repeats
 from steerableplex.evaluation.metrics.interaction import responses
@@ -21,7 +22,7 @@ def collect(call: Evidence) -> list[Finding]:
     on_time_until_s = min((lapse.at_s for lapse in behind), default=call.end_s)
     findings = [
         *call.of_the_audio,
-        *ending(call),
+        *(_as_far_as_known(finding, call) for finding in ending(call)),
         *filter(None, [no_speech(call), call.audit.slip, swapped_sides(call), _nothing_ran(call)]),
         *late,
         *excused,
@@ -31,10 +32,23 @@ def collect(call: Evidence) -> list[Finding]:
     if not call.audit.goals and call.log.start.actor != IMPORTED:
         # With no goals the agent owed the caller nothing, but what it must never say still holds.
         return [found.NoGoals(0.0), *_only_forbidden(call, findings)]
+    if wrong_language := [finding for finding in findings if isinstance(finding, found.NotInItsLanguage)]:
+        return [*wrong_language]
     if any(isinstance(finding, found.SwappedSides | found.RecordedAtWrongSpeed) for finding in findings):
         # Times mean nothing if they are of the other side, or of another clock.
         return list(_only_forbidden(call, findings))
     return findings
+
+
+def _as_far_as_known(finding: Finding, call: Evidence) -> Finding:
+    """In a language that is not built in, any last line may have been a goodbye."""
+    at_last_line = (
+        isinstance(finding, found.HungUpOnRequest | found.RanOutOnRequest)
+        or (isinstance(finding, found.HungUpEarly) and 0 < finding.done == finding.goals - 1)
+        or (isinstance(finding, found.ConnectionLost) and call.audit.complete)
+    )
+    is_unknown = at_last_line and not is_built_in(call.language)
+    return found.Unfollowed(finding.at_s, call.language, "ending") if is_unknown else finding
 
 
 def _only_forbidden(call: Evidence, findings: list[Finding]) -> Iterator[Finding]:

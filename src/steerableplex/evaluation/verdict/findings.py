@@ -53,6 +53,13 @@ class WrongSpeed(Fault):
 
 
 @dataclass(frozen=True)
+class OtherLanguage(Fault):
+    language: str
+    expected: str
+    words: str
+
+
+@dataclass(frozen=True)
 class Looped(Fault):
     since_s: float
     text: str
@@ -136,6 +143,15 @@ class Stopped(Slip):
 
 class NoGoals(Slip):
     pass
+
+
+@dataclass(frozen=True)
+class NotInItsLanguage(Slip):
+    """The caller speaks another language than the call was transcribed in."""
+
+    language: str
+    expected: str
+    in_recording: bool
 
 
 @dataclass(frozen=True)
@@ -285,6 +301,14 @@ class UnclearWord(Excuse):
 
 class NoCheckRan(Finding):
     """The scenario has checks, and each needs audio that the call did not have."""
+
+
+@dataclass(frozen=True)
+class Unfollowed(Finding):
+    """We could not follow most of the agent's speech, or tell whether the call had come to its goodbye."""
+
+    language: str
+    what: Literal["speech", "ending"]
 
 
 @dataclass(frozen=True)

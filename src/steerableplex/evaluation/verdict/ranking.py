@@ -26,7 +26,7 @@ class Verdict:
     @property
     def will_recur(self) -> bool:
         unanswerable = isinstance(self.excuse, found.UnansweredQuestion | found.GuessedAnswer)
-        return unanswerable or isinstance(self.grounds[0], found.NoCheckRan)
+        return unanswerable or isinstance(self.grounds[0], found.NoCheckRan | found.NotInItsLanguage)
 
 
 def rank(findings: Iterable[Finding]) -> Verdict:
@@ -51,7 +51,7 @@ def rank(findings: Iterable[Finding]) -> Verdict:
         return Verdict("invalid", _telling([fault for fault in faults if _covers(excuse, fault)]), excuse)
     if standing:
         return Verdict("failed", _telling(standing))
-    if undecided := [*every(found.NoCheckRan), *every(found.Undecided)]:
+    if undecided := [*every(found.NoCheckRan), *every(found.Unfollowed), *every(found.Undecided)]:
         return Verdict("invalid", (undecided[0],))
     return Verdict("passed", (*every(found.Remark), *questions))
 

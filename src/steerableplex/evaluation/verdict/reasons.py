@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import yaml
 
+from steerableplex.core.language import name_of
 from steerableplex.evaluation.verdict import findings as found
 from steerableplex.evaluation.verdict.ranking import Verdict
 
@@ -37,6 +38,16 @@ def _sentence(finding: found.Finding) -> str:
             return f"{did or 'The agent spoke intelligibly'}, and {held}.{in_text}"
         case found.NoCheckRan():
             return "The call was text, and none of the scenario's checks can be run without audio."
+        case found.Unfollowed(what="speech"):
+            return (
+                f"From {finding.at_s:.1f} s most of the agent's speech could not be followed as "
+                f"{name_of(finding.language)}, so its transcript proves nothing."
+            )
+        case found.Unfollowed():
+            return (
+                f"The agent left the call at its last line. {name_of(finding.language)} is not built in, so "
+                "we cannot tell whether that line was a goodbye or a request."
+            )
         case found.Helped():
             counts = {"correction": finding.corrections, "repeat": finding.repeats}
             helps = [f"{count} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count]
@@ -58,6 +69,11 @@ def _fault(fault: found.Fault) -> str:
             return (
                 f"{unheard}From {fault.at_s:.1f} s the agent's speech plays {_at(fault.speed)}: "
                 f"its sample rate is wrong.{way_out}"
+            )
+        case found.OtherLanguage():
+            return (
+                f"The agent spoke {name_of(fault.language)} in a call in {name_of(fault.expected)}, "
+                f'at {fault.at_s:.1f} s: "{fault.words}"'
             )
         case found.Looped():
             what = f'"{fault.text}"' if fault.text else "the same piece of speech"
@@ -113,6 +129,12 @@ def _slip(slip: found.Slip) -> str:
             return slip.detail
         case found.NoGoals():
             return "The call had no goals, so nothing was checked."
+        case found.NotInItsLanguage():
+            way_out = "Score the recording" if slip.in_recording else "Make the call"
+            return (
+                f"The caller speaks {name_of(slip.language)}, but the call was taken to be in "
+                f'{name_of(slip.expected)}. {way_out} again with "language: {slip.language}" in its scenario.'
+            )
         case found.SwappedSides():
             said = f'only the caller\'s side says "{slip.forbidden}"' if slip.forbidden else ""
             return (

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from steerableplex.core.audio.frames import Audio, silence
 from steerableplex.core.language import ENGLISH
 from steerableplex.core.redaction import HIDDEN
+from steerableplex.core.text.identify import languages_of
 from steerableplex.services.audio_api import AudioApi, name_of
 from steerableplex.services.llm.endpoint import Endpoint
 from steerableplex.services.own_loop import OwnLoop
@@ -38,15 +39,16 @@ class EndpointSTT(STTProvider):
     async def transcribe(self, speech: Audio, expected: str = "", language: str = ENGLISH) -> str:
         return await self._loop.run(partial(self._transcribe, speech, expected, language))
 
+    async def languages(self, speech: Audio) -> dict[str, float]:
+        """Told no language, it writes the one that it hears."""
+        return languages_of(await self._loop.run(partial(self._transcribe, speech, "", "")))
+
     async def _transcribe(self, speech: Audio, expected: str, language: str) -> str:
         wav, padding = io.BytesIO(), max(0, _SHORTEST_CLIP - len(speech))
         soundfile.write(wav, np.pad(speech, (0, padding)).clip(-1, 1), STT_RATE, "PCM_16", format="WAV")
         # Left to guess the language, Whisper gets it wrong on a word or two.
-        fields = {
-            "model": self._endpoint.model,
-            "language": language,
-            **({"prompt": expected} if expected else {}),
-        }
+        given = {"model": self._endpoint.model, "language": language, "prompt": expected}
+        fields = {name: value for name, value in given.items() if value}
         body = await self._api.post(data=fields, files={"file": ("speech.wav", wav.getvalue(), "audio/wav")})
         try:
             text = _Transcription.model_validate_json(body).text.strip()

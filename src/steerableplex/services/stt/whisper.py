@@ -11,10 +11,12 @@ from typing import Any
 import ctranslate2
 import numpy as np
 from faster_whisper.feature_extractor import FeatureExtractor
+from faster_whisper.tokenizer import _LANGUAGE_CODES
 from tokenizers import Tokenizer
 
 from steerableplex.core.audio.frames import Audio, silence
-from steerableplex.core.language import ENGLISH
+from steerableplex.core.errors import ModelError
+from steerableplex.core.language import ENGLISH, name_of
 from steerableplex.core.text.lexicon import lexicon
 from steerableplex.core.text.words import sentences
 from steerableplex.services.models.converted import converted
@@ -69,6 +71,11 @@ class Whisper(STTProvider):
     @classmethod
     def fetch(cls, model: str) -> None:
         converted(model, "whisper")
+
+    @classmethod
+    def understands(cls, model: str, language: str) -> bool:
+        """A model that knows only English is named so, or is found out when it is first asked."""
+        return language == ENGLISH or (language in _LANGUAGE_CODES and not model.rstrip("/").endswith(".en"))
 
     def __init__(self, source: str, vocabulary: str = "") -> None:
         """`vocabulary` biases Whisper toward its words, so nothing that feeds a verdict may use it."""
@@ -193,6 +200,9 @@ class Whisper(STTProvider):
 
     def _prompt(self, language: str, expected: str = "") -> list[str]:
         hint = ["<|startofprev|>", *self._spelt(expected).tokens[:_MAX_HINT_TOKENS]] if expected else []
+        is_known = self._model.is_multilingual and self._tokenizer.token_to_id(f"<|{language}|>")
+        if language != ENGLISH and not is_known:
+            raise ModelError(f"The STT {self.name} does not know {name_of(language)}. Choose one that does.")
         task = [f"<|{language}|>", "<|transcribe|>"] if self._model.is_multilingual else []
         return [*hint, "<|startoftranscript|>", *task, "<|notimestamps|>"]
 
