@@ -69,11 +69,16 @@ ENGLISH, SPANISH = "That is a good choice. Anything else?", "Es una buena elecci
 @pytest.mark.parametrize(
     ("greeting", "second_line", "answers", "outcome"),
     [
-        ("Hello.", "Make it large.", [SPANISH, SPANISH], "failed"),
-        ("Hello.", "Make it large.", [ENGLISH, SPANISH], "failed"),
+        ("How can I help you?", "Make it large.", [SPANISH, SPANISH], "failed"),
+        ("How can I help you?", "Make it large.", [ENGLISH, SPANISH], "failed"),
         ("Gracias por llamar, estamos para servirle.", "Make it large.", [ENGLISH, ENGLISH], "passed"),
-        ("Hello.", "Make it large.", ["Para continuar en español, oprima el dos.", ENGLISH], "passed"),
-        ("Hello.", "Y también quiero un té.", [ENGLISH, SPANISH], "passed"),
+        (
+            "How can I help you?",
+            "Make it large.",
+            ["Para continuar en español, oprima el dos.", ENGLISH],
+            "passed",
+        ),
+        ("How can I help you?", "Y también quiero un té.", [ENGLISH, SPANISH], "passed"),
     ],
 )
 async def test_in_text_only_a_whole_answer_that_nothing_invited_counts(
