@@ -8,6 +8,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from steerableplex.actor.duplex.settings import DuplexSettings as DuplexSettings
+    from steerableplex.authoring.search.shrink_result import ShrinkResult as ShrinkResult
+    from steerableplex.authoring.search.shrinking import shrink as shrink
+    from steerableplex.authoring.search.sweep_result import SweepResult as SweepResult
+    from steerableplex.authoring.search.sweeping import sweep as sweep
     from steerableplex.config import CallerSettings as CallerSettings
     from steerableplex.config import DirectorSettings as DirectorSettings
     from steerableplex.config import Settings as Settings
@@ -50,6 +54,10 @@ else:
         "TextAgent": "core.agents",
         "Result": "evaluation.result",
         "SuiteResult": "evaluation.suite",
+        "sweep": "authoring.search.sweeping",
+        "SweepResult": "authoring.search.sweep_result",
+        "shrink": "authoring.search.shrinking",
+        "ShrinkResult": "authoring.search.shrink_result",
         "Check": "core.scenario.check",
         "AfterGoal": "core.scenario.check",
         "CallView": "evaluation.checks.call_view",

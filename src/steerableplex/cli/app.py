@@ -11,10 +11,13 @@ from steerableplex.cli import (
     download,
     result_commands,
     score_command,
+    search,
     serve,
+    steer,
     train,
 )
 from steerableplex.cli.bench import calls, engine, offline, published, server, training
+from steerableplex.cli.bench import search as search_bench
 from steerableplex.cli.environment import VARIABLES
 from steerableplex.core.version import VERSION
 
@@ -36,10 +39,13 @@ for command in (
     authoring.schema,
     call_commands.run,
     call_commands.check,
+    search.sweep,
+    search.shrink,
     score_command.score,
     result_commands.report,
     result_commands.compare,
     serve.serve,
+    steer.steer,
     director.director,
     agent.agent,
     doctor.doctor,
@@ -61,6 +67,7 @@ for benchmark in (
     calls.calls,
     calls.defects,
     calls.habits,
+    search_bench.search,
     offline.verdicts,
     calls.calibrate,
     server.soak,
