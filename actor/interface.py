@@ -87,7 +87,7 @@ class Actor(Protocol):
     def prompts(self, scenario: Scenario) -> Mapping[str, str]:
         """The prompts that those models get, by role."""
 
-    async def rehearse(self, scenario: Scenario) -> Sequence[UnclearLine]:
+    async def rehearse(self, scenario: Scenario, real_time: bool = True) -> Sequence[UnclearLine]:
         """Do ahead of time what all the scenario's calls need. Gives the unclear lines not yet reported."""
 
     async def join(self, scenario: Scenario, seed: int, sampling: Sampling, work: Work) -> ActorSession:
@@ -108,5 +108,7 @@ class Wording(Protocol):
     @property
     def prompt(self) -> str: ...
 
-    async def word(self, instruction: str, scenario: Scenario, dialogue: Sequence[Utterance]) -> str:
+    async def word(
+        self, instruction: str, scenario: Scenario, dialogue: Sequence[Utterance], from_person: bool = False
+    ) -> str:
         """Raises `WordingError` if no faithful line came, and `ModelError` if the model is down."""

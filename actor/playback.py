@@ -30,7 +30,7 @@ class Playback:
     def prompts(self, scenario: Scenario) -> Mapping[str, str]:
         return {}
 
-    async def rehearse(self, scenario: Scenario) -> Sequence[UnclearLine]:
+    async def rehearse(self, scenario: Scenario, real_time: bool = True) -> Sequence[UnclearLine]:
         return ()
 
     async def join(self, scenario: Scenario, seed: int, sampling: Sampling, work: Work) -> ActorSession:

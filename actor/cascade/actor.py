@@ -15,6 +15,7 @@ from steerableplex.actor.interface import ActorSession, UnclearLine, Wording
 from steerableplex.core.scenario.model import Delivery, Scenario
 from steerableplex.core.speech import Sampling
 from steerableplex.core.work import Work
+from steerableplex.services.tts.clip import Clip
 from steerableplex.services.tts.interface import TTS, speaking
 from steerableplex.services.tts.providers import Voices
 
@@ -37,12 +38,15 @@ class CascadeActor:
         wording: Wording | None,
         sound_check: SoundCheck | None = None,
         catalogue: Voices | None = None,
+        recorded: Mapping[str, Clip] | None = None,
     ) -> None:
         """Without a sound check, nothing is listened to and nothing is kept on disk.
 
         The `catalogue` names the voice for a scenario. By default it is that of the embedded models.
+        A line in `recorded` is played as it is.
         """
         self._load_voice, self._wording, self._catalogue = load_voice, wording, catalogue
+        self._recorded = recorded or {}
         self._loaded: dict[str, TTS] = {}
         self._voices: dict[tuple[str, str, Delivery | None], TTS] = {}
         self._takes = Takes(sound_check)
@@ -57,21 +61,20 @@ class CascadeActor:
         self._voice(scenario)
 
     def models(self, scenario: Scenario) -> Mapping[str, str]:
-        return {"tts": self._voice(scenario).name} | (
-            {"wording": self._wording.name} if self._wording else {}
-        )
+        tts = "replay, or " * bool(self._recorded) + self._voice(scenario).name
+        return {"tts": tts} | ({"wording": self._wording.name} if self._wording else {})
 
     def prompts(self, scenario: Scenario) -> Mapping[str, str]:
         return {"wording": self._wording.prompt} if self._wording else {}
 
-    async def rehearse(self, scenario: Scenario) -> Sequence[UnclearLine]:
-        return [line async for line in self._newly_unclear(await self._script(scenario))]
+    async def rehearse(self, scenario: Scenario, real_time: bool = True) -> Sequence[UnclearLine]:
+        return [line async for line in self._newly_unclear(await self._script(scenario), real_time)]
 
     async def join(self, scenario: Scenario, seed: int, sampling: Sampling, work: Work) -> ActorSession:
         script = await self._script(scenario)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(JOIN_REHEARSAL_S):
-                async for line in self._newly_unclear(script):
+                async for line in self._newly_unclear(script, work.real_time):
                     logger.warning("%r", str(line))
         return CascadeSession(scenario, script, self._wording, work)
 
@@ -81,10 +84,10 @@ class CascadeActor:
         self._voices.clear()
 
     async def _script(self, scenario: Scenario) -> Script:
-        return Script(scenario, await asyncio.to_thread(self._voice, scenario), self._takes)
+        return Script(scenario, await asyncio.to_thread(self._voice, scenario), self._takes, self._recorded)
 
-    async def _newly_unclear(self, script: Script) -> AsyncIterator[UnclearLine]:
-        async for line in script.rehearse():
+    async def _newly_unclear(self, script: Script, real_time: bool) -> AsyncIterator[UnclearLine]:
+        async for line in script.rehearse(real_time):
             if (line.text, line.heard) not in self._reported:
                 self._reported.append((line.text, line.heard))
                 yield line

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from steerableplex.actor.cascade.delivery import Delivery
+from steerableplex.actor.cascade.player import LinePlayer
 from steerableplex.actor.cascade.script import Script
 from steerableplex.actor.interface import Output, Wording
 from steerableplex.core.audio.frames import Audio, silence
@@ -19,14 +19,14 @@ class CascadeSession:
     def __init__(self, scenario: Scenario, script: Script, wording: Wording | None, work: Work) -> None:
         self._scenario, self._script, self._wording, self._work = scenario, script, wording, work
         self._clips: dict[int, asyncio.Future[Clip]] = {}
-        self._delivery: Delivery | None = None
+        self._player: LinePlayer | None = None
 
     def step(self, now_s: float, heard: Audio, agent_speaking: bool) -> Output:
-        if not self._delivery:
+        if not self._player:
             return Output(silence())
-        output = self._delivery.step(now_s, agent_speaking)
-        if self._delivery.over:
-            self._delivery = None
+        output = self._player.step(now_s, agent_speaking)
+        if self._player.over:
+            self._player = None
         return output
 
     def prepare(self, instruction: Instruction, dialogue: Sequence[Utterance]) -> None:
@@ -37,7 +37,7 @@ class CascadeSession:
         return clip.done() and bool(clip.result())
 
     def perform(self, instruction: Instruction, barge_in: bool) -> None:
-        self._delivery = Delivery(self._clips.pop(instruction.id).result(), instruction.id, not barge_in)
+        self._player = LinePlayer(self._clips.pop(instruction.id).result(), instruction.id, not barge_in)
 
     def withdraw(self, instruction: Instruction) -> None:
         if clip := self._clips.pop(instruction.id, None):
@@ -50,8 +50,10 @@ class CascadeSession:
         line = instruction.say
         if not line:
             if not self._wording:
-                raise WordingError('No wording model is loaded. Give the exact words in "say".')
-            line = await self._wording.word(instruction.text, self._scenario, dialogue)
+                raise WordingError('There is no LLM to word it. Give the exact words in "say".')
+            from_person = instruction.purpose == "person"
+            line = await self._wording.word(instruction.text, self._scenario, dialogue, from_person)
         # The same audio would be misheard in the same way.
         said = [each.text for each in caller_lines(dialogue) if not each.cut_off]
-        return await self._script.speak(line, self._work.real_time, slowly=said[-2:] == [line, line])
+        at_once = instruction.trigger.when != "turn_end" or instruction.purpose == "provocation"
+        return await self._script.speak(line, self._work.real_time, said[-2:] == [line, line], at_once)

@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 import soxr
@@ -12,16 +12,23 @@ import soxr
 from steerableplex.actor.cascade.disk_cache import DiskCache
 from steerableplex.actor.cascade.take import Take
 from steerableplex.core.audio.frames import SAMPLE_RATE, Audio
+from steerableplex.core.language import ENGLISH
+from steerableplex.core.scenario.model import Delivery
 from steerableplex.core.version import VERSION
 from steerableplex.services.stt.clarity import lost_words
 from steerableplex.services.stt.interface import STT, STT_RATE
-from steerableplex.services.tts.interface import TTS, is_remote
+from steerableplex.services.tts.clip import Clip
+from steerableplex.services.tts.delivery import MANNERS, deliver
+from steerableplex.services.tts.hesitation import Stumble
+from steerableplex.services.tts.interface import TTS, is_remote, takes_delivery
 from steerableplex.services.tts.pronounce import pronounce
 
-_REVISION = 2
+_REVISION = 3
 """Raise it when a take is judged or stored in another way."""
 _PACES = (1.0, 0.88, 1.1, 0.78)
 """Shares of the scenario's pace. Another pace gives another take, and unlike noise it can be repeated."""
+_CLOSE_PACES = (1.0, 0.95, 1.05, 0.91)
+"""For a delivery that lies in its pace, which the others would undo."""
 _PROBE = "Hi. It's 7AZ."
 _MARGIN = SAMPLE_RATE // 4
 _LONGEST_READING = 30 * STT_RATE
@@ -35,6 +42,17 @@ class Line:
     text: str
     pace: float
     telephone: bool
+    language: str = ENGLISH
+    delivery: Delivery | None = None
+    stumbles: tuple[Stumble, ...] = ()
+
+    @property
+    def shares(self) -> tuple[float, ...]:
+        """Of its pace, for one take after another."""
+        return _CLOSE_PACES if self.delivery in ("hurried", "slow") else _PACES
+
+    async def speak(self, share: float = 1.0) -> Clip:
+        return await deliver(self.voice, self.text, self.pace * share, self.delivery, self.stumbles)
 
 
 class SoundCheck:
@@ -50,21 +68,21 @@ class SoundCheck:
         if stored := await self.stored(line):
             return stored
         takes = []
-        for share in _PACES:
-            takes.append(await self._take(line, line.pace * share))
+        for share in line.shares:
+            takes.append(await self._take(line, share))
             if not takes[-1].lost:
                 break
         best = min(takes, key=lambda take: len(take.lost))
         await asyncio.to_thread(self._cache.write, await self._key(line), best)
         return best
 
-    async def _take(self, line: Line, pace: float) -> Take:
-        clip = await line.voice.speak(line.text, pace)
+    async def _take(self, line: Line, share: float) -> Take:
+        clip = await line.speak(share)
         speech = await asyncio.to_thread(self._as_heard, clip.audio, line.telephone)
         if len(speech) > _LONGEST_READING:
             return Take(clip)
-        heard = await self._stt.transcribe(speech)
-        return Take(clip, heard, await asyncio.to_thread(lost_words, heard, line.text))
+        heard = await self._stt.transcribe(speech, language=line.language)
+        return Take(clip, heard, await asyncio.to_thread(lost_words, heard, line.text, line.language))
 
     def _as_heard(self, audio: Audio, telephone: bool) -> Audio:
         audio = np.pad(audio, _MARGIN)
@@ -77,5 +95,8 @@ class SoundCheck:
             probe = self._as_heard((await line.voice.speak(_PROBE)).audio, telephone=True)
             self._fingerprints[line.voice] = hashlib.sha256(probe.tobytes()).hexdigest()
         models = VERSION, _REVISION, line.voice.name, self._fingerprints.get(line.voice), self._stt.name
-        speech = line.text, pronounce(line.text.split()), line.pace, _PACES, line.telephone
-        return hashlib.sha256(json.dumps([models, speech]).encode()).hexdigest()
+        spoken = pronounce(line.text.split(), line.language)
+        speech = line.text, line.language, spoken, line.pace, line.shares, line.telephone
+        manner = line.delivery and (astuple(MANNERS[line.delivery]), takes_delivery(line.voice))
+        stumbles = [astuple(stumble) for stumble in line.stumbles]
+        return hashlib.sha256(json.dumps([models, speech, manner, stumbles]).encode()).hexdigest()

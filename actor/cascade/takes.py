@@ -40,7 +40,7 @@ class Takes:
         """A take that nobody has listened to."""
         line = replace(line, telephone=False)
         return self._recall(line, listened=False) or self._keep(
-            line, Take(await line.voice.speak(line.text, line.pace)), listened=False
+            line, Take(await line.speak()), listened=False
         )
 
     def close(self) -> None:

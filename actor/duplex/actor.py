@@ -63,7 +63,7 @@ class DuplexActor:
         if not self.manifest and not self.wording and not all(goal.exact for goal in scenario.goals):
             raise InputError(
                 f'{scenario.name}: this duplex model reads no instructions, so every goal needs "say", '
-                "or a wording model must be loaded."
+                "or an LLM endpoint must word them."
             )
         self._positions(scenario)
 
@@ -79,7 +79,7 @@ class DuplexActor:
     def prompts(self, scenario: Scenario) -> Mapping[str, str]:
         return {"duplex": role_text(scenario)} | ({"wording": self.wording.prompt} if self.wording else {})
 
-    async def rehearse(self, scenario: Scenario) -> Sequence[UnclearLine]:
+    async def rehearse(self, scenario: Scenario, real_time: bool = True) -> Sequence[UnclearLine]:
         return ()
 
     async def join(self, scenario: Scenario, seed: int, sampling: Sampling, work: Work) -> DuplexSession:

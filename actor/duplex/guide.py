@@ -50,7 +50,9 @@ class Guide:
 
     def prepare(self, instruction: Instruction, dialogue: Sequence[Utterance]) -> None:
         if not instruction.say and self._wording:
-            job = self._wording.word(instruction.text, self._scenario, dialogue)
+            job = self._wording.word(
+                instruction.text, self._scenario, dialogue, instruction.purpose == "person"
+            )
             self._wordings[instruction.id] = self._work.start(job)
 
     def ready(self, instruction: Instruction) -> bool:
@@ -108,7 +110,7 @@ class Guide:
         wording = self._wordings.get(instruction.id)
         words = wording.result() if wording else instruction.say
         if words is None:
-            raise WordingError('No wording model is loaded. Give the exact words in "say".')
-        if not (ids := self._tokenizer.encode(spell_out(words))):
+            raise WordingError('There is no LLM to word it. Give the exact words in "say".')
+        if not (ids := self._tokenizer.encode(spell_out(words, self._scenario.language))):
             raise WordingError(f"The line {words!r} holds nothing to say.")
         return tuple(Piece(token, self._tokenizer.starts_word(token), instruction.id) for token in ids)

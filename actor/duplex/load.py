@@ -1,7 +1,5 @@
 """From settings to a running duplex actor."""
 
-from collections.abc import Callable
-
 import torch
 
 from steerableplex.actor.duplex.actor import DuplexActor
@@ -14,12 +12,11 @@ from steerableplex.actor.interface import Wording
 from steerableplex.core.errors import ModelError
 
 
-def load_actor(settings: DuplexSettings, wording: Callable[[], Wording] | None) -> DuplexActor:
-    """`wording` is called only for a model that needs its speech guided."""
+def load_actor(settings: DuplexSettings, wording: Wording | None) -> DuplexActor:
+    """`wording` is used only for a model that needs its speech guided."""
     backend = choose_backend(settings.device, settings.cache_bits)
     read = read_checkpoint(settings, backend.device)
-    # Loaded first, so that the cache is sized from the memory that it leaves.
-    worder = wording() if wording and not read.manifest else None
+    worder = None if read.manifest else wording
     try:
         on_gpu = 128 if settings.cache_bits == 8 else 64
         max_calls = settings.max_calls or (4 if backend.device.type == "cpu" else on_gpu)

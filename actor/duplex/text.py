@@ -8,8 +8,10 @@ from sentencepiece import SentencePieceProcessor
 
 from steerableplex.actor.duplex.columns import PAD
 from steerableplex.core.errors import InputError
+from steerableplex.core.language import ENGLISH, name_of
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.text.codes import spell_out
+from steerableplex.services.tts.delivery import MANNERS
 
 TOKENIZER_FILE = "tokenizer_spm_32k_3.model"
 
@@ -21,6 +23,10 @@ def role_text(scenario: Scenario) -> str:
     """Who the caller is. The goals are left out: a model that knew them would run ahead of the director."""
     # Without goals, the persona is a PersonaPlex client's whole prompt.
     parts = ["You are making a phone call." * bool(scenario.goals), scenario.persona, scenario.style]
+    if scenario.language != ENGLISH:
+        parts.append(f"You speak only {name_of(scenario.language)}.")
+    if scenario.delivery:
+        parts.append(MANNERS[scenario.delivery].prompt)
     if scenario.pace != 1:
         parts.append("You speak quickly." if scenario.pace > 1 else "You speak slowly.")
     if scenario.facts:

@@ -20,8 +20,10 @@ from steerableplex.core.audio.frames import (
     to_pcm,
 )
 from steerableplex.core.audio.g711 import from_mulaw, to_mulaw
-from steerableplex.core.scenario.model import LineConditions
-from steerableplex.server.call.sounds import pink_noise, read_sound
+from steerableplex.core.language import ENGLISH
+from steerableplex.core.scenario.model import LineConditions, Scenario
+from steerableplex.server.call.backgrounds import Wave, background
+from steerableplex.services.tts.delivery import MANNERS
 
 MEAN_BURST_FRAMES = 3
 
@@ -46,17 +48,19 @@ class _Telephone:
 
 
 class _Noise:
-    """Steady noise, at a level set by the caller's speech so far."""
+    """At a level set by the caller's speech so far, so that `snr_db` holds however loud the caller is."""
 
-    def __init__(self, loop: Audio, snr_db: float, random: np.random.Generator) -> None:
-        self._loop = loop / np.sqrt(np.mean(np.square(loop)) * 10 ** (snr_db / 10))
+    def __init__(self, loop: Wave, snr_db: float, level_db: float, random: np.random.Generator) -> None:
+        """`level_db` is how much louder than usual the caller is expected to be."""
+        self._loop = (loop * 10 ** (-snr_db / 20)).astype(np.float32)
+        self._least_power = _LEAST_SPEECH_POWER * 10 ** (level_db / 10)
         self._at = int(random.integers(len(loop)))
         self._speech_frames = _USUAL_POWER_WEIGHT_FRAMES
-        self._speech_power = _USUAL_SPEECH_POWER
+        self._speech_power = _USUAL_SPEECH_POWER * 10 ** (level_db / 10)
 
     def __call__(self, frame: Audio) -> Audio:
         power = float(np.mean(np.square(frame)))
-        if power > _LEAST_SPEECH_POWER:
+        if power > self._least_power:
             self._speech_frames += 1
             self._speech_power += (power - self._speech_power) / self._speech_frames
         noise = self._loop.take(np.arange(self._at, self._at + len(frame)), mode="wrap")
@@ -79,13 +83,16 @@ class _Loss:
 
 
 class PhoneLine:
-    def __init__(self, conditions: LineConditions, seed: int) -> None:
+    def __init__(self, conditions: LineConditions, seed: int, caller: Scenario | None = None) -> None:
+        """The `caller` gives the background its language and level. That may take seconds to make."""
         # Each condition has its own stream, so that adding one leaves the others as they were.
         for_noise, for_loss, self._for_jitter = np.random.default_rng(seed).spawn(3)
         self._outward: list[_Noise | _Telephone | _Loss] = []
         if conditions.snr_db is not None:
-            loop = read_sound(conditions.noise) if conditions.noise else pink_noise(for_noise)
-            self._outward.append(_Noise(loop, conditions.snr_db, for_noise))
+            language, voice = (caller.language, caller.voice) if caller else (ENGLISH, None)
+            level_db = MANNERS[caller.delivery].level_db if caller and caller.delivery else 0.0
+            loop = background(conditions.noise, for_noise, language, voice)
+            self._outward.append(_Noise(loop, conditions.snr_db, level_db, for_noise))
         if conditions.telephone:
             self._outward.append(_Telephone())
         if conditions.loss_percent:

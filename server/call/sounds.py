@@ -18,7 +18,6 @@ _KEYPAD = "123A456B789C*0#D"
 _ROW_HZ = (697, 770, 852, 941)
 _COLUMN_HZ = (1209, 1336, 1477, 1633)
 _TONE_S = 0.12
-_NOISE_LOOP_S = 20
 
 
 def first_sound(audio: Audio) -> int | None:
@@ -56,11 +55,3 @@ def cough(random: np.random.Generator) -> Audio:
         bursts.append(strength * sum(signal.lfilter(b, a, source) for b, a in formants))
     audio = np.concatenate(bursts)
     return np.asarray(0.6 * audio / np.abs(audio).max(), np.float32)
-
-
-def pink_noise(random: np.random.Generator) -> Audio:
-    """Made in the frequency domain, so that it loops without a seam."""
-    samples = _NOISE_LOOP_S * SAMPLE_RATE
-    hertz = np.fft.rfftfreq(samples, 1 / SAMPLE_RATE)
-    spectrum = np.fft.rfft(random.standard_normal(samples)) * (hertz >= 80) / np.sqrt(hertz.clip(1))
-    return np.fft.irfft(spectrum, samples).astype(np.float32)

@@ -51,3 +51,22 @@ def test_a_date_is_written_down_with_its_month():
 )
 def test_what_the_synthesiser_is_given(typed, respelt):
     assert " ".join(pronounce(typed.split())).split() == respelt.split()
+
+
+@pytest.mark.parametrize(
+    ("language", "typed", "respelt"),
+    [
+        ("es", "el 2025-03-01 a la 1:05", "el 1 de marzo de 2025 a la una y 5"),
+        ("es", "15/03/1985, 612 345 678.", "15 de marzo de 1985, 6 1 2, 3 4 5, 6 7 8."),
+        ("es", "12,50€ o $1", "12 euros con 50 o 1 dólar"),
+        ("es", "Y de Yegua", "i griega, de Yegua"),
+        ("fr", "le 2025-03-01 à 21:00", "le premier mars 2025 à vingt et une heures"),
+        ("fr", "06 12 34 56 70", "0 6, 12, 34, 56, 70"),
+        ("fr", "06.12.34.56.70.", "0 6, 12, 34, 56, 70."),
+        ("fr", "à 14h30, 12 500 €", "à 14 heures 30, 12500 euros"),
+        ("en", "03/04/1985 or 2025-02-30", "03/04/1985 or 2025-02-30"),
+        ("it", "alle 10:30, 0612345678", "alle 10:30, 0 6 1 2 3 4 5 6 7 8"),
+    ],
+)
+def test_each_language_reads_values_in_its_own_way(language, typed, respelt):
+    assert " ".join(pronounce(typed.split(), language)).split() == respelt.split()

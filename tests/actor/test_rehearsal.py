@@ -47,7 +47,7 @@ class Models:
         ends = [round(WORD_SAMPLES / pace) * (index + 1) for index in range(len(words))]
         return Clip(np.full(ends[-1], self.level, np.float32), words, ends)
 
-    async def transcribe(self, speech):
+    async def transcribe(self, speech, language):
         text = self.spoken[-1]
         await self.listening.wait()
         self.readings += 1
@@ -161,7 +161,7 @@ async def test_in_lockstep_a_line_sounds_the_same_whether_or_not_it_was_rehearse
 async def test_calls_that_join_together_share_one_rehearsal():
     models = Models()
     actor = CascadeActor(lambda name: models, None)
-    await asyncio.gather(*(actor.join(SCENARIO, 0, Sampling(), Work()) for _ in range(3)))
+    await asyncio.gather(*(actor.join(SCENARIO, 0, Sampling(), Work(True)) for _ in range(3)))
     assert sorted(models.spoken) == sorted(set(phrasing.lines_of(SCENARIO)))
 
 
@@ -186,3 +186,12 @@ async def test_memory_holds_the_takes_that_were_used_last():
 )
 def test_a_line_is_cut_at_the_longest_known_texts_and_never_within_a_sentence(parts):
     assert split(" ".join(parts), {"Thanks.", "Thanks. Goodbye.", "a coffee"}) == parts
+
+
+async def test_each_delivery_has_takes_of_its_own_on_disk(tmp_path):
+    readings = []
+    for delivery in ("quiet", "loud", "quiet"):
+        models = Models()
+        await models.actor(tmp_path).rehearse(Scenario(goals=[{"say": ORDER}], delivery=delivery), False)
+        readings.append(models.readings)
+    assert readings == [1, 1, 0]

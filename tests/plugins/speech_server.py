@@ -19,6 +19,9 @@ class SpeechServer:
     def __init__(self, stt, voices):
         self._stt, self._voices = stt, voices
         self.transcribed, self.spoken = [], []
+        self.instructions = []
+        self.with_instructions = "refuses"
+        """Or "ignores", or "follows"."""
         self.faults = {"transcriptions": [], "speech": []}
         """For each route, what the next requests get instead. The last one stays, and None is no fault."""
         self._stopped = asyncio.Event()
@@ -61,14 +64,20 @@ class SpeechServer:
 
     async def _speak(self, request):
         asked = await request.json()
-        assert set(asked) - {"speed"} == {"model", "input", "voice", "response_format"}
+        assert set(asked) - {"speed", "instructions"} == {"model", "input", "voice", "response_format"}
         assert asked["response_format"] == "wav"
         if asked["voice"] not in self._voices:
             return web.json_response(
                 {"detail": {"error": "validation_error", "message": "No such voice"}}, status=400
             )
+        told, speed = asked.get("instructions", ""), asked.get("speed", 1.0)
+        if told and self.with_instructions == "refuses":
+            return web.json_response({"detail": "Extra inputs are not permitted"}, status=422)
+        if self.with_instructions == "follows" and "hurry" in told:
+            speed *= 1.5
         self.spoken.append(asked["input"])
-        clip = await self._voices[asked["voice"]].speak(asked["input"], asked.get("speed", 1.0))
+        self.instructions.append((told, asked.get("speed")))
+        clip = await self._voices[asked["voice"]].speak(asked["input"], speed)
         pause = to_pcm(silence(_RATE // 3))
         # As OpenAI and Kokoro-FastAPI stream it, with no lengths in the header.
         header = struct.pack(

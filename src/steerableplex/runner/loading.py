@@ -1,12 +1,11 @@
 """From settings to the parts of a call: the director, the actor and the scorer."""
 
 from collections.abc import Iterable
-from functools import cache
 
 from steerableplex.actor.cascade.actor import CascadeActor
 from steerableplex.actor.cascade.disk_cache import DiskCache, default_folder
 from steerableplex.actor.cascade.sound_check import SoundCheck
-from steerableplex.actor.interface import Actor, Wording
+from steerableplex.actor.interface import Actor
 from steerableplex.actor.wording import LineWriter
 from steerableplex.config import Settings
 from steerableplex.core.audio.frames import Audio
@@ -21,7 +20,6 @@ from steerableplex.evaluation.scorer import Scorer
 from steerableplex.runner.fetching import fetch_models
 from steerableplex.server.call.line import PhoneLine
 from steerableplex.services.llm.chat import EndpointChat
-from steerableplex.services.llm.embedded import EmbeddedChat
 from steerableplex.services.llm.endpoint import Endpoint
 from steerableplex.services.stt.interface import STT
 from steerableplex.services.stt.providers import load_stt, stt_name
@@ -53,26 +51,18 @@ def by_telephone(audio: Audio) -> Audio:
     return PhoneLine(LineConditions(telephone=True), seed=0).degrade(audio)
 
 
-def load_actor(settings: Settings, people_steer: bool = False, stt: STT | None = None) -> Actor:
+def load_actor(settings: Settings, stt: STT | None = None) -> Actor:
     """With `stt`, the cascade actor listens to its lines before a call."""
     caller = settings.caller
-
-    @cache
-    def wording() -> Wording:
-        if settings.llm:
-            return LineWriter(EndpointChat(settings.llm, retries=2), sees_dialogue=True)
-        assert caller.wording_model
-        return LineWriter(EmbeddedChat(caller.wording_model), sees_dialogue=False)
-
-    worded = bool(settings.llm or (people_steer and caller.wording_model))
+    wording = LineWriter(EndpointChat(settings.llm, retries=2)) if settings.llm else None
     if not caller.duplex.chosen:
         sound_check = SoundCheck(stt, by_telephone, DiskCache(default_folder())) if stt else None
         voices = Voices(settings.speech.tts, settings.speech.tts_voice)
-        return CascadeActor(voices.load, wording() if worded else None, sound_check, voices)
+        return CascadeActor(voices.load, wording, sound_check, voices)
     try:
         from steerableplex.actor.duplex import load
     except ModuleNotFoundError as error:
         raise InputError(
             f'The duplex actor needs its extra ({error}). Install it: pip install ".[duplex]"'
         ) from error
-    return load.load_actor(caller.duplex, wording if worded else None)
+    return load.load_actor(caller.duplex, wording)

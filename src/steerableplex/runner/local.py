@@ -1,6 +1,7 @@
 """The executor that makes a plan's voice calls in this process."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,8 @@ from steerableplex.evaluation.result import Result
 from steerableplex.runner.call_runner import CallRunner
 from steerableplex.runner.observer import Observer
 from steerableplex.server.dialling import dial_request
+
+_PROGRESS_EVERY_S = 30
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,11 @@ class LocalExecutor:
             for scenario in self.scenarios:
                 await asyncio.to_thread(registry.check, scenario)
             observer.status("Rehearsing the caller's lines. Later runs reuse them.")
-            for scenario in self.scenarios:
+            told_s = time.monotonic()
+            for done, scenario in enumerate(self.scenarios):
+                if time.monotonic() - told_s > _PROGRESS_EVERY_S:
+                    observer.status(f"Rehearsed {done} of {len(self.scenarios)} scenarios.")
+                    told_s = time.monotonic()
                 # A request dials nothing, and its codec knows the protocol's rate.
                 rate = dial_request(self.agent, scenario, 0, self.sampling).codec.rate
                 for unclear in await registry.rehearse(scenario, rate):

@@ -24,6 +24,10 @@ _ADVICE = {
 }
 
 
+class RefusedRequestError(ModelError):
+    """The endpoint found fault with what was asked."""
+
+
 def name_of(endpoint: Endpoint) -> str:
     return f"{endpoint.model} at {public_address(endpoint.url)}"
 
@@ -50,8 +54,8 @@ class AudioApi:
         except TimeoutError:
             raise self.failure(f"gave no answer within {self._endpoint.timeout_s:g} s.") from None
 
-    def failure(self, cause: str) -> ModelError:
-        return ModelError(f"{self._title} {cause}")
+    def failure(self, cause: str, kind: type[ModelError] = ModelError) -> ModelError:
+        return kind(f"{self._title} {cause}")
 
     async def _persist(self, request: dict[str, Any], advice: str, deadline: float) -> bytes:
         """A rate limit is waited out for as long as there is time, and any other passing fault twice."""
@@ -59,6 +63,7 @@ class AudioApi:
         while True:
             attempt = next(attempts)
             wait_s, may_pass = _FIRST_WAIT_S * 2**attempt, attempt < _RETRIES
+            refused = False
             try:
                 response, body = await self._send(request)
             except httpx2.HTTPError as error:
@@ -67,13 +72,14 @@ class AudioApi:
                 if response.is_success:
                     return body
                 status = response.status_code
-                hint = _ADVICE.get(status, advice * (status in (400, 422)))
+                refused = status in (400, 422)
+                hint = _ADVICE.get(status, advice * refused)
                 cause = f"answered {status}: {self._quote(_complaint(body))} {hint}".strip()
                 may_pass = status == 429 or (may_pass and status >= 500)
                 with contextlib.suppress(ValueError):
                     wait_s = max(wait_s, float(response.headers.get("Retry-After", "")))
             if not may_pass or asyncio.get_running_loop().time() + wait_s >= deadline:
-                raise self.failure(cause)
+                raise self.failure(cause, RefusedRequestError if refused else ModelError)
             await asyncio.sleep(wait_s)
 
     async def _send(self, request: dict[str, Any]) -> tuple[httpx2.Response, bytes]:

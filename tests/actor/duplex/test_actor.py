@@ -33,10 +33,7 @@ def scenario(**changes: object) -> Scenario:
 
 
 def load(folder: Path) -> DuplexActor:
-    def no_wording() -> None:
-        raise AssertionError("a model that reads instructions needs no wording model")
-
-    return load_actor(DuplexSettings(model=str(folder), mimi=MIMI, device="cpu", max_calls=2), no_wording)
+    return load_actor(DuplexSettings(model=str(folder), mimi=MIMI, device="cpu", max_calls=2), None)
 
 
 @pytest.fixture(scope="module")

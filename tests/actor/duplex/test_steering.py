@@ -207,7 +207,9 @@ async def test_guided_lines_are_said_in_turn(tokenizer: Tokenizer) -> None:
 
 async def test_free_text_is_worded_and_a_failure_is_raised_by_ready(tokenizer: Tokenizer) -> None:
     class FakeWording:
-        async def word(self, instruction: str, scenario: Scenario, dialogue: Sequence[Utterance]) -> str:
+        async def word(
+            self, instruction: str, scenario: Scenario, dialogue: Sequence[Utterance], from_person: bool
+        ) -> str:
             if instruction == "Hum.":
                 raise WordingError("no faithful line")
             return "When will it be ready?"

@@ -12,4 +12,16 @@ pronunciation:
   time: {on_the_hour: "{hour}", few_minutes: "{hour} y {minute}", other: "{hour} y {minute}"}
   hours: {1: una, 21: veintiuna}
 hesitation:
-  fillers: [eh, em]
+  opening_filler: em
+  filler: eh
+  openers: ["yo", me, mi, el, la, quiero, quisiera, quería, necesito, puedo, puede, podría, tengo, es, qué, cuál, cuándo, dónde]
+  leads: [es, era, quiero, quisiera, quería, necesito, gustaría, tengo, para, sobre]
+background:
+  voices: [em_santa, ef_dora]
+  lines:
+    - Dijo que llegaría tarde, así que empezamos a cenar.
+    - ¿Alguien le ha dado de comer al gato?
+    - Llovió todo el camino, y los niños se durmieron.
+    - Dejé las llaves en la cocina, debajo del periódico.
+    - Marcaron al final, y la gente se volvió loca.
+    - Los vecinos llevan toda la semana de obras.

@@ -13,4 +13,16 @@ pronunciation:
   hours: {1: une, 21: vingt et une}
   digits_in_pairs: true
 hesitation:
-  fillers: [euh]
+  opening_filler: euh
+  filler: euh
+  openers: [je, j'ai, j'aimerais, nous, mon, ma, le, la, c'est, est-ce, pouvez-vous, quel, quelle, quand, où]
+  leads: [est, c'est, était, voudrais, aimerais, j'aimerais, veux, pour, sur]
+background:
+  voices: [ff_siwis]
+  lines:
+    - Il était encore en retard, alors on a commencé à manger.
+    - Quelqu'un a donné à manger au chat ?
+    - Il a plu tout le trajet, et les enfants ont dormi.
+    - J'ai laissé les clés dans la cuisine, sous le journal.
+    - Ils ont marqué à la fin, et tout le monde a crié.
+    - Les voisins font des travaux depuis ce matin.

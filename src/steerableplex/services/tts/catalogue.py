@@ -1,5 +1,7 @@
 """The voices of the embedded TTS models, by name. It loads none."""
 
+from dataclasses import dataclass
+
 from pydantic import BaseModel
 
 from steerableplex.core.language import section
@@ -31,6 +33,25 @@ _KOKORO_SPEAKERS = {
     "zm": "yunjian yunxi yunxia yunyang",
 }
 KOKORO_VOICES = tuple(f"{kind}_{name}" for kind, names in _KOKORO_SPEAKERS.items() for name in names.split())
+
+
+_ACCENTS = {
+    **{"en_US": "American", "en_GB": "British", "es_ES": "Spanish", "fr_FR": "French", "hi_IN": "Indian"},
+    **{"it_IT": "Italian", "ja_JP": "Japanese", "pt_BR": "Brazilian", "zh_CN": "Chinese"},
+}
+
+
+@dataclass(frozen=True, slots=True)
+class VoiceInfo:
+    name: str
+    language: str | None
+    """The one that it speaks best."""
+    accent: str | None
+    provider: str
+
+
+def accent_of(locale: str) -> str:
+    return _ACCENTS.get(locale, locale)
 
 
 class LanguageVoice(BaseModel):

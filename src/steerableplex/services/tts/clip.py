@@ -48,7 +48,7 @@ class Clip:
         audible = np.flatnonzero(np.abs(audio) > AUDIBLE)
         audio = audio[audible[0] : audible[-1] + 1]
         audio, words = audio[without_long_pauses(audio, pace)], text.split()
-        letters = np.cumsum([1 + sum(map(str.isalnum, said)) for said in pronounce(words, for_espeak=False)])
+        letters = np.cumsum([1 + sum(map(str.isalnum, said)) for said in pronounce(words, reader="other")])
         return cls(audio, words, [int(count * len(audio) // letters[-1]) for count in letters])
 
     def played(self, samples: int) -> str:

@@ -1,8 +1,12 @@
 """What Piper and Kokoro share: each turns phonemes into audio, and tells how long each phoneme took."""
 
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby
+from pathlib import Path
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 import onnx
@@ -15,10 +19,15 @@ from steerableplex.core.text.codes import codes_in
 from steerableplex.services.tts.clip import AUDIBLE, SENTENCE_GAP_S, Clip, ends_sentence, without_long_pauses
 from steerableplex.services.tts.espeak import is_sound
 from steerableplex.services.tts.interface import TTSProvider
-from steerableplex.services.tts.pronounce import pronounce
+from steerableplex.services.tts.pronounce import Reader, pronounce
 from steerableplex.services.worker import Worker
 
+T = TypeVar("T")
+
 _MAX_SOUNDS = 1000
+
+_in_use: WeakValueDictionary[tuple[Path, int], Any] = WeakValueDictionary()
+_loading = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +35,15 @@ class Sentence:
     audio: Audio
     phonemes: Sequence[tuple[str, int]]
     """Each with the samples that it takes."""
+
+
+def shared(path: Path, load: Callable[[], T]) -> T:
+    """The model in this file, once for all the voices that use it. A load holds up every live call."""
+    key = path.resolve(), path.stat().st_mtime_ns
+    with _loading:
+        model: T = _in_use.get(key) or load()
+        _in_use[key] = model
+    return model
 
 
 def session_of(model: onnx.ModelProto) -> onnxruntime.InferenceSession:
@@ -38,6 +56,7 @@ def session_of(model: onnx.ModelProto) -> onnxruntime.InferenceSession:
 class EmbeddedTTS(TTSProvider):
     _worker: Worker
     _rate: int
+    _reader: Reader
     _spelling_stretch: float
 
     async def speak(self, text: str, pace: float = 1.0) -> Clip:
@@ -51,7 +70,7 @@ class EmbeddedTTS(TTSProvider):
 
     def _speak(self, text: str, pace: float) -> Clip:
         words = text.split()
-        spoken = pronounce(words, self.language)
+        spoken = pronounce(words, self.language, self._reader)
         counts = np.cumsum([self._count_sounds(word) for word in spoken])
         # Symbols are spelt out by name, so a short line of them could keep this voice busy for minutes.
         if counts[-1] > _MAX_SOUNDS:

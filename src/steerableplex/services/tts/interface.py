@@ -33,11 +33,11 @@ class TTSProvider:
     remote = False
     """Each request costs money, and may sound different. The speech cache then goes by names alone."""
     takes_delivery = False
-    """`speak` follows `delivery` itself. Otherwise its speech is changed afterwards."""
+    """`speak` follows `delivery` itself, so that only the level and a room are added to its speech."""
     language = ENGLISH
     """The scenario's, as a code."""
     delivery: Delivery | None = None
-    """The scenario's."""
+    """The scenario's, if it `takes_delivery`."""
 
     def __init__(self, voice: str, model: str) -> None:
         """Raises `InputError` for a voice that it does not have."""
@@ -62,8 +62,12 @@ def speaking(tts: TTS, language: str, delivery: Delivery | None = None) -> TTS:
     """Only a voice that takes a delivery is told of it."""
     if not isinstance(tts, TTSProvider):
         return tts
-    delivery = delivery if tts.takes_delivery else None
+    delivery = delivery if takes_delivery(tts) else None
     return tts if (tts.language, tts.delivery) == (language, delivery) else tts.speaking(language, delivery)
+
+
+def takes_delivery(tts: TTS) -> bool:
+    return isinstance(tts, TTSProvider) and tts.takes_delivery
 
 
 def is_remote(tts: TTS) -> bool:

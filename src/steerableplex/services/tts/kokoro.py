@@ -3,13 +3,13 @@
 import json
 import os
 import re
-import threading
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import onnx
+from numpy.typing import NDArray
 
 from steerableplex.core.audio.frames import SAMPLE_RATE
 from steerableplex.core.errors import InputError, ModelError
@@ -17,7 +17,7 @@ from steerableplex.core.language import ENGLISH
 from steerableplex.services.models.hub import MissingFileError, fetch
 from steerableplex.services.tts.catalogue import KOKORO_VOICES, kokoro_locale
 from steerableplex.services.tts.clip import PEAK
-from steerableplex.services.tts.embedded import EmbeddedTTS, Sentence, session_of
+from steerableplex.services.tts.embedded import EmbeddedTTS, Sentence, session_of, shared
 from steerableplex.services.tts.espeak import AMERICAN, phonemes_of
 from steerableplex.services.worker import Worker
 
@@ -31,8 +31,9 @@ _BRITISH = "en"
 _DURATIONS = "/encoder/Clip_output_0"
 """The graph's count of steps for each token, which the published model does not give out."""
 _STEP_SAMPLES = 600
-_LEAD_STEPS = 2
-"""By about this much, the audio runs ahead of those counts."""
+_PAUSE_SPEED = 1.0
+"""The least. Given a longer pause, it fills it with a vowel."""
+_MARKS = ".?!,;:"
 _STYLES, _STYLE_SIZE = 510, 256
 """A voice has a style for each length of input."""
 _LONGEST_TOKENS = 300
@@ -56,8 +57,6 @@ _NOTATIONS = {
     _BRITISH: _ENGLISH_NOTATION | {"əʊ": "Q", "eə": "ɛ\u02d0", "iə": "\u026aə"},
     "it": {"ts": "ʦ", "dz": "ʣ", "ss": "S"},
 }
-
-_loading = threading.Lock()
 
 
 def is_kokoro(voice: str) -> bool:
@@ -114,17 +113,14 @@ class _Model:
         self.tokens: Mapping[str, int] = json.loads(tokenizer.read_bytes())["model"]["vocab"]
         model = onnx.load(path)
         model.graph.output.add().name = _DURATIONS
+        (speed,) = (each for each in model.graph.input if each.name == "speed")
+        speed.type.tensor_type.shape.dim[0].dim_param = "sequence_length"  # One for each token.
         self.session = session_of(model)
-
-
-@cache
-def _model(path: Path, tokenizer: Path) -> _Model:
-    return _Model(path, tokenizer)
 
 
 class Kokoro(EmbeddedTTS):
     voices = KOKORO_VOICES
-    _rate, _spelling_stretch = SAMPLE_RATE, 1.15
+    _rate, _reader, _spelling_stretch = SAMPLE_RATE, "espeak", 1.15
 
     @classmethod
     def fetch(cls, voice: str, model: str) -> None:
@@ -140,8 +136,8 @@ class Kokoro(EmbeddedTTS):
         self._styles = np.fromfile(path, "<f4").reshape(_STYLES, 1, _STYLE_SIZE)
         self.name, self._locale = f"kokoro {path.stem}", kokoro_locale(path.stem)
         self.language = own if (own := self._locale.partition("_")[0]) in LANGUAGES else ENGLISH
-        with _loading:
-            self._model = _model(_model_file(source, _MODEL), _model_file(source, _TOKENIZER))
+        weights = _model_file(source, _MODEL)
+        self._model = shared(weights, partial(_Model, weights, _model_file(source, _TOKENIZER)))
         self._worker = self._model.worker
 
     def _phonemes(self, text: str) -> list[str]:
@@ -160,13 +156,19 @@ class Kokoro(EmbeddedTTS):
             inputs = {
                 "input_ids": np.array([[0, *(self._model.tokens[sign] for sign in phonemes), 0]]),
                 "style": self._styles[len(phonemes)],
-                "speed": np.array([1 / stretch], np.float32),
+                "speed": _speeds(phonemes, 1 / stretch),
             }
             (audio,), (steps,) = self._model.session.run(None, inputs)
-            steps[0] -= _LEAD_STEPS
-            samples = (steps.astype(int) * _STEP_SAMPLES).tolist()
+            # A sound is heard during the token before its own, and for a step more.
+            samples = [_STEP_SAMPLES, *(steps[:-1].astype(int) * _STEP_SAMPLES).tolist()]
             level = np.float32(PEAK / max(float(np.abs(audio).max()), 1e-3))
             yield Sentence(audio * level, list(zip(f" {phonemes} ", samples, strict=True)))
+
+
+def _speeds(phonemes: str, speed: float) -> NDArray[np.float32]:
+    """A pause takes up the tokens at both ends, each mark, and the token before it."""
+    is_mark = np.array([sign in _MARKS for sign in f".{phonemes}."])
+    return np.where(is_mark | np.roll(is_mark, -1), max(speed, _PAUSE_SPEED), speed).astype(np.float32)
 
 
 def within_limit(phonemes: str) -> Iterator[str]:

@@ -17,7 +17,7 @@ from steerableplex.core.language import ENGLISH
 from steerableplex.services.models.hub import MissingFileError, fetch
 from steerableplex.services.tts.catalogue import KOKORO_VOICES, PIPER_VOICES
 from steerableplex.services.tts.clip import PEAK
-from steerableplex.services.tts.embedded import EmbeddedTTS, Sentence, session_of
+from steerableplex.services.tts.embedded import EmbeddedTTS, Sentence, session_of, shared
 from steerableplex.services.tts.espeak import AMERICAN
 from steerableplex.services.worker import Worker
 
@@ -27,13 +27,17 @@ _REPOSITORY = "rhasspy/piper-voices"
 _PIPER_NAME = re.compile(r"(?P<locale>(?P<language>[a-z]{2})_[A-Z]{2})-(?P<speaker>\w+)-(?P<quality>\w+)")
 
 
-def language_of(name: str) -> str | None:
-    """As far as it can be told with no download."""
+def locale_of(name: str) -> str | None:
+    """Such as `en_US`, as far as it can be told with no download."""
     if name.endswith(".onnx"):
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-            return str(json.loads(Path(f"{name}.json").read_bytes())["language"]["family"])
+            return str(json.loads(Path(f"{name}.json").read_bytes())["language"]["code"])
     parts = _PIPER_NAME.fullmatch(PIPER_VOICES.get(name.lower(), name))
-    return parts["language"] if parts else None
+    return parts["locale"] if parts else None
+
+
+def language_of(name: str) -> str | None:
+    return locale.partition("_")[0] if (locale := locale_of(name)) else None
 
 
 def voice_file(name: str) -> Path:
@@ -68,7 +72,7 @@ def _load(path: Path) -> PiperVoice:
 
 class Piper(EmbeddedTTS):
     voices = tuple(PIPER_VOICES)
-    _spelling_stretch = 1.4
+    _reader, _spelling_stretch = "piper", 1.4
 
     @classmethod
     def fetch(cls, voice: str, model: str) -> None:
@@ -80,7 +84,7 @@ class Piper(EmbeddedTTS):
         path = voice_file(voice)
         self.name, self.language = f"piper {path.stem}", language_of(str(path)) or ENGLISH
         self._worker = Worker(self.name)
-        self._native = self._worker.load(lambda: _load(path))
+        self._native = shared(path, lambda: self._worker.load(lambda: _load(path)))
         self._rate = self._native.config.sample_rate
         self._worker.load(lambda: self._speak("Hello.", 1.0))
 

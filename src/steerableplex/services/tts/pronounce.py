@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cache
+from typing import Literal
 
 from babel.dates import format_date
 from num2words import num2words
@@ -11,6 +12,8 @@ from pydantic import BaseModel
 
 from steerableplex.core.language import ENGLISH, section
 from steerableplex.core.text.codes import Code, codes_in
+
+Reader = Literal["piper", "espeak", "other"]
 
 _DIGIT_GROUP = re.compile(r"(?:\+?\(?\d[\d()-]*|\d\d(?:\.\d\d){3,})[,.?!]?")
 _GROUPED_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?: \d{3})+[,.?!]?")
@@ -34,6 +37,7 @@ class _Pronunciation(BaseModel):
 
     letters: Mapping[str, str] = {}
     """The names of those that eSpeak misreads."""
+    piper_letters: Mapping[str, str] = {}
     digits: Sequence[str] = tuple("0123456789")
     digits_in_pairs: bool = False
     """A phone number's "12" is "twelve"."""
@@ -56,10 +60,13 @@ def _rules(language: str) -> _Pronunciation:
     return section(language, "pronunciation", _Pronunciation)
 
 
-def pronounce(words: Sequence[str], language: str = ENGLISH, for_espeak: bool = True) -> list[str]:
+def pronounce(words: Sequence[str], language: str = ENGLISH, reader: Reader = "piper") -> list[str]:
     """One respelling for each word. Phone numbers and codes are read sign by sign."""
     rules, codes = _rules(language), codes_in(words, language)
-    letters, as_in = rules.letters if for_espeak else {}, rules.as_in.split()
+    letters = {"piper": {**rules.letters, **rules.piper_letters}, "espeak": rules.letters, "other": {}}[
+        reader
+    ]
+    as_in = rules.as_in.split()
     spoken = [
         _sign_by_sign(code, letters) if code else _respell(word, language)
         for word, code in zip(words, codes, strict=True)

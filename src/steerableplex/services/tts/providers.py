@@ -3,6 +3,7 @@
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from itertools import compress
+from pathlib import Path
 from typing import Any, Self
 
 from steerableplex import plugins
@@ -11,12 +12,19 @@ from steerableplex.core.language import ENGLISH
 from steerableplex.core.scenario.model import Delivery
 from steerableplex.services.llm.endpoint import Endpoint
 from steerableplex.services.own_loop import OwnLoop
-from steerableplex.services.tts.catalogue import KOKORO_VOICES, kokoro_locale, voice_of
+from steerableplex.services.tts.catalogue import (
+    KOKORO_VOICES,
+    PIPER_VOICES,
+    VoiceInfo,
+    accent_of,
+    kokoro_locale,
+    voice_of,
+)
 from steerableplex.services.tts.clip import Clip
 from steerableplex.services.tts.embedded import EmbeddedTTS
 from steerableplex.services.tts.interface import TTS, TTSProvider, speaking
 from steerableplex.services.tts.kokoro import LANGUAGES, Kokoro, is_kokoro
-from steerableplex.services.tts.piper import Piper, language_of
+from steerableplex.services.tts.piper import Piper, language_of, locale_of
 
 _DOWNLOADS_AT_ONCE = 8
 
@@ -60,6 +68,29 @@ class Voices:
         )
         who = f'The voice "{voice}" does not speak' if voice else "No built-in voice speaks"
         raise InputError(f'{who} the language "{language}". {way_out}')
+
+    def describe(self, voice: str) -> VoiceInfo:
+        """Raises `InputError` for a name that is plainly no voice's."""
+        if not self.is_embedded:
+            return VoiceInfo(voice, None, None, self._name)
+        if is_kokoro(voice):
+            locale = kokoro_locale(Path(voice).stem.lower())
+            language = own if (own := locale.partition("_")[0]) in LANGUAGES else ENGLISH
+            return VoiceInfo(voice, language, accent_of(locale), "kokoro")
+        if not (piper_locale := locale_of(voice)):
+            self.fetch(voice)
+        return VoiceInfo(voice, language_of(voice), piper_locale and accent_of(piper_locale), "piper")
+
+    def described(self, language: str | None = None) -> list[VoiceInfo]:
+        """All that are known by name. Those of an endpoint or a plug-in may speak any language."""
+        names = (
+            dict.fromkeys((*self.names, *PIPER_VOICES, *KOKORO_VOICES)) if self.is_embedded else self.names
+        )
+        every = [self.describe(name) for name in names]
+        if found := [voice for voice in every if not language or voice.language in (language, None)]:
+            return found
+        known = ", ".join(sorted({voice.language or "" for voice in every}))
+        raise InputError(f'No built-in voice speaks the language "{language}". They speak {known}.')
 
     def fetch(self, voice: str | None) -> None:
         """Afterwards `load` downloads nothing."""

@@ -14,7 +14,7 @@ _REPORT_EVERY_FRAMES = round(1.0 / FRAME_S)
 _FADE = np.linspace(1, 0, FRAME_SAMPLES, dtype=np.float32)
 
 
-class Delivery:
+class LinePlayer:
     def __init__(self, clip: Clip, instruction_id: int, yields: bool) -> None:
         self._clip, self._instruction_id, self._yields = clip, instruction_id, yields
         self._start_s = 0.0
