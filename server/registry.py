@@ -25,6 +25,7 @@ from steerableplex.core.speech import Sampling
 from steerableplex.core.version import VERSION
 from steerableplex.core.work import Work
 from steerableplex.server import telemetry
+from steerableplex.server.call.backgrounds import background_voices
 from steerableplex.server.call.connection import Connection
 from steerableplex.server.call.director_sync import Counter
 from steerableplex.server.call.feed import Feed
@@ -109,14 +110,18 @@ class CallRegistry:
         self.changes.rise()
 
     def check(self, scenario: Scenario) -> None:
-        """Raise `InputError` unless the scenario can be played. This may load a voice."""
+        """Raise `InputError` unless the scenario can be played. This may load a voice, and make a background."""
         self.actor.check(scenario)
         for path in scenario.sound_files:
             read_sound(path)
+        if background_voices(scenario.line.noise, scenario.language, scenario.voice):
+            PhoneLine(scenario.line, 0, scenario)
 
-    async def rehearse(self, scenario: Scenario, rate: int = SAMPLE_RATE) -> Sequence[UnclearLine]:
+    async def rehearse(
+        self, scenario: Scenario, rate: int = SAMPLE_RATE, real_time: bool = True
+    ) -> Sequence[UnclearLine]:
         """Get the actor ready for the scenario's calls on a protocol of this sample rate."""
-        return await self.actor.rehearse(_as_carried(scenario, rate))
+        return await self.actor.rehearse(_as_carried(scenario, rate), real_time)
 
     async def hold(self, call_request: CallRequest) -> Path:
         """Hold one call, and return its folder. Raises `BusyError`, and leaves no folder, if we are full."""
@@ -169,7 +174,7 @@ class CallRegistry:
         try:
             if failure:
                 raise failure
-            line = await asyncio.to_thread(PhoneLine, scenario.line, call_request.seed)
+            line = await asyncio.to_thread(PhoneLine, scenario.line, call_request.seed, scenario)
             clips = {path: await asyncio.to_thread(read_sound, path) for path in scenario.sound_files}
             streaming_stt = StreamingSTT(self._stt, self._vad, work, "agent", language=scenario.language)
             connection = Connection(await call_request.connect(), call_request.codec, log, hidden)

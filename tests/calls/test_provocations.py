@@ -8,7 +8,7 @@ import soundfile
 from steerableplex.actor.cascade.actor import CascadeActor
 from steerableplex.core.agents import Agent
 from steerableplex.core.events import Provoked
-from steerableplex.runner.replay import StoredVoice, load_replay, replay_director
+from steerableplex.runner.replay import load_replay, replay_director
 from steerableplex.server.call.sounds import first_sound
 from tests.agents import GREETING, HANG_UP, LONG, SURE, Scripted
 from tests.exchange import BYE, ORDER, WHEN, scenario
@@ -105,7 +105,7 @@ async def test_a_replay_plays_the_stored_audio_and_reproduces_the_failure(exchan
     replay = load_replay(original.folder)
     exchange.runner, exchange.director = None, replay_director
     # The other voice shows that what is heard comes from the recording.
-    exchange.actor = CascadeActor(lambda name: StoredVoice(replay.clips, linda), None)
+    exchange.actor = CascadeActor(lambda name: linda, None, recorded=replay.clips)
     again = await exchange.call(Scripted(linda, *replies), replay.scenario)
     assert again.lines == original.lines == [ORDER, "My name is Laura Wilson.", WHEN]
     assert np.allclose(again.channels()[0], original.channels()[0], atol=0.02)

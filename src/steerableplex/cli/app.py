@@ -15,6 +15,7 @@ from steerableplex.cli import (
     serve,
     steer,
     train,
+    voices,
 )
 from steerableplex.cli.bench import calls, engine, offline, published, server, training
 from steerableplex.cli.bench import search as search_bench
@@ -50,6 +51,7 @@ for command in (
     agent.agent,
     doctor.doctor,
     download.download,
+    voices.voices,
 ):
     app.command(command)
 app.command(bench)

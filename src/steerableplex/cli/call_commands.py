@@ -1,6 +1,7 @@
 """`demo`, `run` and `check`."""
 
 import json
+import sys
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
+from steerableplex.actor.advice import persona_note
 from steerableplex.cli.options import (
     AgentFlags,
     AsJson,
@@ -188,6 +190,8 @@ def check(*scenarios: ScenarioPath, choice: ScenarioFlags = ScenarioFlags(), as_
 
         for path in {path for scenario in loaded for path in scenario.sound_files}:
             read_sound(path)
+    for note in dict.fromkeys(filter(None, map(persona_note, loaded))):
+        print(note, file=sys.stderr)
     if as_json:
         print(
             json.dumps([sealed(each).model_dump(mode="json", exclude_none=True) for each in loaded], indent=2)

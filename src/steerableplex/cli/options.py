@@ -164,7 +164,7 @@ class SpeechFlags:
 @dataclass(frozen=True)
 class TtsFlags:
     tts: str = "piper"
-    """What voices the caller: "piper", or a plug-in's NAME or NAME:MODEL."""
+    """What voices the caller: "piper" (which has Kokoro's voices too), "kokoro:FOLDER", or a plug-in."""
     tts_url: str | None = None
     """An OpenAI-compatible endpoint to speak with instead."""
     tts_model: str | None = None
@@ -172,7 +172,7 @@ class TtsFlags:
     tts_key: str = field(default="", repr=False)
     """Its API key."""
     tts_voice: str | None = None
-    """The voice for scenarios that name none. By default "john" for Piper, and "alloy" for an endpoint."""
+    """The voice for scenarios that name none. By default the language's, and "alloy" for an endpoint."""
 
     def over(self, speech: SpeechSettings, timeout_s: float) -> SpeechSettings:
         tts = _provider("tts", self.tts, self.tts_url, self.tts_model, self.tts_key, timeout_s)

@@ -42,7 +42,7 @@ class LocalExecutor:
                     told_s = time.monotonic()
                 # A request dials nothing, and its codec knows the protocol's rate.
                 rate = dial_request(self.agent, scenario, 0, self.sampling).codec.rate
-                for unclear in await registry.rehearse(scenario, rate):
+                for unclear in await registry.rehearse(scenario, rate, not self.agent.lockstep):
                     observer.warning(str(unclear))
             if not registry.calls:
                 freeze_heap()

@@ -26,19 +26,7 @@ from steerableplex.runner.plan import Plan
 from steerableplex.runner.stored_scenario import stored_scenario
 from steerableplex.services.classifiers.dialogue_model import HOLDS
 from steerableplex.services.tts.clip import Clip
-from steerableplex.services.tts.interface import TTS
-from steerableplex.services.tts.piper import DEFAULT_VOICE, Piper
-
-
-class StoredVoice:
-    """Speaks a line with the audio that it had in the stored call, and any other with TTS."""
-
-    def __init__(self, clips: dict[str, Clip], fallback: TTS) -> None:
-        self.name = f"replay, or {fallback.name}"
-        self._clips, self._fallback = clips, fallback
-
-    async def speak(self, text: str, pace: float = 1.0) -> Clip:
-        return self._clips.get(text) or await self._fallback.speak(text, pace)
+from steerableplex.services.tts.providers import Voices
 
 
 class _DeafToQuestions(EmbeddedReader):
@@ -66,11 +54,8 @@ class Replay:
     clips: dict[str, Clip]
     sources: Sequence[str]
 
-    def voice(self, name: str) -> TTS:
-        return StoredVoice(self.clips, Piper(name))
-
     def plan(self, agent: Agent) -> Plan:
-        actor = CascadeActor(self.voice, None)
+        actor = CascadeActor(Voices("piper").load, None, recorded=self.clips)
         return Plan(
             [self.scenario], agent, self.seed, sources=self.sources, actor=actor, director=replay_director
         )
@@ -114,7 +99,8 @@ def load_replay(folder: Path, scenarios: Sequence[Scenario] = (), variables: Val
         else check
         for check in stored.expect
     ]
-    voice = stored.voice if "piper " in log.start.models.get("tts", "") else DEFAULT_VOICE
+    is_embedded = {"piper", "kokoro"} & {*log.start.models.get("tts", "").split()[-2:-1]}
+    voice = stored.voice if is_embedded else None
     scenario = stored.model_copy(update={"goals": goals, "expect": expect, "voice": voice})
     return Replay(scenario, log.start.seed, clips, sources)
 

@@ -82,7 +82,7 @@ ProvocationKind = Literal["backchannel", "tic", "aside", "keypad", "clip", "paus
 Delivery = Literal["hurried", "slow", "hesitant", "quiet", "loud", "speakerphone"]
 
 BACKGROUNDS = ("babble", "car", "street", "talker")
-VOICE_FILE_SUFFIXES = (".wav", ".pt", ".onnx")
+VOICE_FILE_SUFFIXES = (".wav", ".pt", ".onnx", ".bin")
 
 
 class Provocation(Part):
