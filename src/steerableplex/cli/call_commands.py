@@ -28,7 +28,7 @@ from steerableplex.cli.signals import heed
 from steerableplex.config import Settings
 from steerableplex.core.agents import Agent
 from steerableplex.core.errors import InputError
-from steerableplex.core.language import ENGLISH
+from steerableplex.core.language import ENGLISH, is_built_in
 from steerableplex.core.private import sealed
 from steerableplex.core.scenario.files import by_name
 
@@ -184,7 +184,11 @@ def check(*scenarios: ScenarioPath, choice: ScenarioFlags = ScenarioFlags(), as_
     """
     if not scenarios:
         raise InputError("Give at least one scenario file or folder.")
+    from steerableplex.evaluation.scenario_language import require_its_language
+
     loaded = choice.load(scenarios)
+    for scenario in loaded:
+        require_its_language(scenario)
     if any(scenario.sound_files for scenario in loaded):
         from steerableplex.server.call.sounds import read_sound
 
@@ -198,8 +202,10 @@ def check(*scenarios: ScenarioPath, choice: ScenarioFlags = ScenarioFlags(), as_
         )
         return
     for scenario in loaded:
-        needs_llm = not all(goal.exact for goal in scenario.goals) or any(
-            check.needs_judge for check in scenario.expect
+        needs_llm = (
+            not all(goal.exact for goal in scenario.goals)
+            or any(check.needs_judge for check in scenario.expect)
+            or not is_built_in(scenario.language)
         )
         print(
             f"{scenario.name}: {len(scenario.goals)} goals, {len(scenario.expect)} checks"
