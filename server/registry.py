@@ -110,7 +110,7 @@ class CallRegistry:
         self.changes.rise()
 
     def check(self, scenario: Scenario) -> None:
-        """Raise `InputError` unless the scenario can be played. This may load a voice, and make a background."""
+        """Raise `InputError` unless the scenario can be played. This may load a voice or a background."""
         self.actor.check(scenario)
         for path in scenario.sound_files:
             read_sound(path)

@@ -16,6 +16,7 @@ from steerableplex.server.call.instruction_queue import InstructionQueue
 from steerableplex.server.call.mixer import Mixer
 from steerableplex.server.call.sounds import cough, first_sound
 from steerableplex.server.call.turn_detector import TurnDetector
+from steerableplex.services.tts.hesitation import tic_in
 
 
 @dataclass(slots=True)
@@ -43,7 +44,7 @@ class ProvocationScheduler:
             mixer,
             connection,
         )
-        self._clips = clips
+        self._clips, self._um = clips, tic_in(log.start.scenario.language)
         self._random = np.random.default_rng(log.start.seed)
         self._next_goal = 0
         self._armed: dict[int, tuple[int, Provocation]] = {}
@@ -84,7 +85,8 @@ class ProvocationScheduler:
                 self._finish(now_s, measuring.event, onset_s=onset_s, end_s=said.end_s)
 
     def _arm(self, now_s: float, goal: int, provocation: Provocation) -> None:
-        words = provocation.backchannel or provocation.aside or ("Umm." if provocation.tic == "um" else None)
+        tic = self._um if provocation.tic == "um" else None
+        words = provocation.backchannel or provocation.aside or tic
         trigger = (
             Trigger() if provocation.after is None else Trigger(when="into_turn", seconds=provocation.after)
         )

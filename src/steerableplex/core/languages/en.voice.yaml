@@ -14,6 +14,7 @@ pronunciation:
 hesitation:
   opening_filler: um
   filler: uh
+  tic: Umm.
   openers: [i, i'd, i'm, i'll, i've, we, we'd, my, the, it's, that's, this, can, could, do, is, what, when, where, how, let's]
   leads: [is, was, it's, that's, like, need, want, get, have, for, about]
 background:

@@ -14,6 +14,7 @@ pronunciation:
 hesitation:
   opening_filler: em
   filler: eh
+  tic: Pues...
   openers: ["yo", me, mi, el, la, quiero, quisiera, quería, necesito, puedo, puede, podría, tengo, es, qué, cuál, cuándo, dónde]
   leads: [es, era, quiero, quisiera, quería, necesito, gustaría, tengo, para, sobre]
 background:

@@ -15,6 +15,7 @@ pronunciation:
 hesitation:
   opening_filler: euh
   filler: euh
+  tic: Euh...
   openers: [je, j'ai, j'aimerais, nous, mon, ma, le, la, c'est, est-ce, pouvez-vous, quel, quelle, quand, où]
   leads: [est, c'est, était, voudrais, aimerais, j'aimerais, veux, pour, sur]
 background:

@@ -17,6 +17,8 @@ from huggingface_hub.utils.tqdm import are_progress_bars_disabled, disable_progr
 
 from steerableplex.core.errors import InputError, ModelError
 
+_SMALL_FILES = (".json", ".bin")
+
 logger = logging.getLogger(__name__)
 
 
@@ -40,7 +42,7 @@ def fetch(source: str, filename: str) -> Path:
                 f"{source} is not in {constants.HF_HUB_CACHE} (it lacks {Path(filename).name}), and {cause}. "
                 "To work offline, first run `steerableplex download` online, with these flags and scenarios."
             )
-        if not filename.endswith(".json"):  # The progress bar shows only on a terminal.
+        if not filename.endswith(_SMALL_FILES):  # The progress bar shows only on a terminal.
             logger.info("Downloading %s of %s", Path(filename).name, source)
         with _quietly():
             return Path(hf_hub_download(source, filename))

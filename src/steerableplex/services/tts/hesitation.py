@@ -29,6 +29,8 @@ _PUNCTUATION = ',;:.?!…¿¡"«»'
 class _Habits(BaseModel):
     opening_filler: str = "em"
     filler: str = "eh"
+    tic: str = "Emm."
+    """What the provocation `tic: um` says."""
     openers: frozenset[str] = frozenset()
     """A line that starts with one of these may start again."""
     leads: frozenset[str] = frozenset()
@@ -42,6 +44,10 @@ class Stumble:
     pause_s: float
     filler: str = ""
     false_start: str = ""
+
+
+def tic_in(language: str) -> str:
+    return section(language, "hesitation", _Habits).tic
 
 
 def stumbles_in(
