@@ -59,8 +59,8 @@ async function route(notice = "", whyMissing = "") {
   const [screen, argument = ""] = location.hash.slice(1).split(/[/=](.*)/);
   say("notice", notice);
   try {
-    if (screen === "past") return await showPast(argument, signal);
-    if (screen === "live") return await watch(argument, signal);
+    if (screen === "past" && argument) return await showPast(argument, signal);
+    if (screen === "live" && argument) return await watch(argument, signal);
   } catch (error) {
     if (signal.aborted) return;
     if (error.status === 401) return refreshStatus();

@@ -2,29 +2,29 @@
 
 import { byId, el } from "../shared/dom.js";
 import { get, post } from "./api.js";
+import { discardDraft, draftedNames, draftOf, isStored, keepDraft } from "./drafts.js";
 import { editorText, onEdit, setEditorText, showMistakes } from "./editor.js";
 import { ask, say } from "./screen.js";
 
-const DRAFT = "draft ";
 const CHOSEN = "scenario";
 
 const { scenario: menu, variant } = byId("setup").elements;
 let offered = new Map();
 
-/** `{text, base}`, where `base` is the server's text that the edit began from. */
-const draftOf = (name) => JSON.parse(localStorage.getItem(DRAFT + name));
+function noteOn(name, draft) {
+  if (!isStored(name)) return "This browser has no room to keep your edit. Download it.";
+  const isOutdated = offered.size && draft.base !== offered.get(name);
+  return `Your edit is kept in this browser.${isOutdated ? " The server's own has changed or gone since." : ""}`;
+}
 
 function showMenu() {
-  const drafted = Object.keys(localStorage).filter((key) => key.startsWith(DRAFT));
-  const names = [...new Set([...offered.keys(), ...drafted.map((key) => key.slice(DRAFT.length))])];
+  const names = [...new Set([...offered.keys(), ...draftedNames()])];
   const chosen = sessionStorage.getItem(CHOSEN);
   const option = (name) =>
     new Option(draftOf(name) ? `${name} (edited)` : name, name, false, name === chosen);
   menu.replaceChildren(...names.map(option));
   const draft = draftOf(menu.value);
-  const isOutdated = draft && offered.size && draft.base !== offered.get(menu.value);
-  const note = isOutdated ? "The server's own has changed or gone since." : "";
-  say("draft-note", draft ? `Your edit is kept in this browser. ${note}` : "");
+  say("draft-note", draft ? noteOn(menu.value, draft) : "");
   byId("discard").hidden = !draft;
   byId("yaml").disabled = byId("download").disabled = !names.length;
 }
@@ -37,9 +37,8 @@ function show() {
 function keepEdit() {
   const [name, text] = [menu.value, editorText()];
   sessionStorage.setItem(CHOSEN, name);
-  if (text === offered.get(name)) localStorage.removeItem(DRAFT + name);
-  else
-    localStorage.setItem(DRAFT + name, JSON.stringify({ base: offered.get(name), ...draftOf(name), text }));
+  if (text === offered.get(name)) discardDraft(name);
+  else keepDraft(name, { base: offered.get(name), ...draftOf(name), text });
   showMenu();
 }
 
@@ -58,13 +57,13 @@ export async function loadScenarios() {
 
 /**
  * What to start a call with: the name of one of the server's, which alone may use its files, or an edited
- * one. It gives nothing, and shows why, if the edited one cannot be played as it is.
+ * one. It gives nothing, and shows why, if it cannot be played as it is.
  */
 export async function chosenScenario(voice, protocol) {
   showMistakes();
   await loadScenarios();
-  if (!draftOf(menu.value)) return menu.value;
-  const wanted = { yaml: editorText(), variant: variant.value || null, voice, protocol };
+  const source = draftOf(menu.value) ? { yaml: editorText() } : { name: menu.value };
+  const wanted = { ...source, variant: variant.value || null, voice, protocol };
   try {
     const { variants, scenario } = await post("v1/scenarios/prepare", wanted);
     showVariants(variants);
@@ -88,7 +87,7 @@ menu.onchange = () => {
 byId("discard").onclick = async () => {
   const name = menu.value;
   if (!(await ask(`Discard your edit of "${name}"?`, "This cannot be undone.", "Discard"))) return;
-  localStorage.removeItem(DRAFT + name);
+  discardDraft(name);
   showVariants([]);
   show();
 };

@@ -52,7 +52,9 @@ class Draft(Value):
     yaml: str = Field(max_length=MAX_SCENARIO_CHARACTERS)
 
 
-class Preparation(Draft):
+class Preparation(Value):
+    name: Name | None = Field(default=None, description="One of the server's scenarios, in place of `yaml`.")
+    yaml: str = Field(default="", max_length=MAX_SCENARIO_CHARACTERS)
     variant: str | None = Field(
         default=None, description="A combination of its matrix. By default the first."
     )
@@ -62,7 +64,7 @@ class Preparation(Draft):
 
 class Prepared(Value):
     variants: list[str] = Field(description="The names of its matrix's combinations, or else its own.")
-    scenario: dict[str, JsonValue] = Field(description="The chosen one, to start a call with.")
+    scenario: dict[str, JsonValue] | str = Field(description="The chosen one, to start a call with.")
 
 
 def add_page(app: FastAPI, state: ServerState, protocols: Mapping[str, ProtocolOffer]) -> None:
@@ -126,13 +128,19 @@ def add_page(app: FastAPI, state: ServerState, protocols: Mapping[str, ProtocolO
         """Read a scenario from YAML. A mistake gives 422, with its line."""
         return await asyncio.to_thread(parse_scenario, draft.yaml)
 
+    async def admit(scenario: Scenario | str, wanted: Preparation) -> None:
+        if wanted.protocol:
+            await state.choose(scenario, wanted.voice, wanted.protocol)
+
     @app.post("/v1/scenarios/prepare")
     async def prepare(wanted: Preparation) -> Prepared:
         """The same, but it picks from a matrix, and refuses what a call over `protocol` would refuse."""
+        if wanted.name:
+            await admit(wanted.name, wanted)
+            return Prepared(variants=[wanted.name], scenario=wanted.name)
         variants = {each.name: each for each in await asyncio.to_thread(parse_scenarios, wanted.yaml)}
         scenario = variants.get(wanted.variant or "") or next(iter(variants.values()))
-        if wanted.protocol:
-            await state.choose(scenario, wanted.voice, wanted.protocol)
+        await admit(scenario, wanted)
         # A call's limit depends on whether its scenario states one.
         unstated = {"max_seconds"} - scenario.model_fields_set
         return Prepared(variants=list(variants), scenario=scenario.model_dump(mode="json", exclude=unstated))

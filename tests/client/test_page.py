@@ -13,7 +13,9 @@ import soundfile
 from playwright.async_api import expect
 from websockets.asyncio.client import connect
 
+from steerableplex.actor import line_check
 from steerableplex.actor.cascade.actor import CascadeActor
+from steerableplex.actor.wording import LineWriter
 from steerableplex.core.call_folder import read_log
 from steerableplex.core.scenario.files import load_scenarios
 from steerableplex.evaluation.audio.transcriber import Transcriber
@@ -22,6 +24,7 @@ from tests.agents import GREETING, Scripted
 from tests.browser import browser_page
 from tests.client.live_site import OURS, Site, begins, button, shows
 from tests.clocks import until
+from tests.endpoint import ScriptedEndpoint
 from tests.evaluation.stored import store
 from tests.exchange import BYE, ORDER, WHEN, Exchange, scenario
 
@@ -163,6 +166,8 @@ async def test_an_unusable_scenario_is_refused_at_its_mistake_before_the_microph
     await expect(page.locator("#line-numbers .wrong")).to_have_text("25")
     await expect(page.locator("#line-numbers .wrong")).to_be_in_viewport()
 
+    await refused("goals: [Order a tea]", "#mistake", "ask whoever runs this server")
+    await refused("goals: [say: Hi]\nexpect: [judge: It is polite.]", "#mistake", "needs an LLM")
     await refused("goals: [say: Hi]\nvoice: nobody", "#mistake", 'no voice "nobody"')
     await refused("goals:\n- say: ${HOME}", "#mistake", "Line 2: a server fills in no variable")
     await refused("name: m\ngoals: [say: Hi]\nmatrix: {snr_db: [20, 10]}", "#variants", "snr_db=10", "matrix")
@@ -255,6 +260,33 @@ async def test_exact_words_and_moves_are_sent_once_and_shown_as_said_only_when_t
     await shows(page, "#live-goals .passed", ORDER, "live")
     lines = ["Hello?", "My first name is Dana.", "(presses 1#)", ORDER]
     assert [said.text for said in site.calls[0].log.dialogue if said.speaker == "caller"] == lines
+
+
+async def test_with_an_llm_a_line_that_fails_its_check_is_shown_as_not_said(site, page, john, monkeypatch):
+    nuts, wrong = "Tell them you are allergic to nuts", "Do you have any nuts on the list?"
+    worked = {line: "faithful" for _, line, is_faithful in line_check._WORKED_CASES if is_faithful}
+
+    def answer(request):
+        prompt, asked = (request["messages"][at]["content"] for at in (0, -1))
+        if line_check.PROMPT not in prompt:
+            return wrong
+        return {"reasoning": "", "verdict": worked.get(json.loads(asked)["line"], "unfaithful")}
+
+    chat = (await ScriptedEndpoint(answer).serve(site.exchange)).chat()
+    site.exchange.stack.push_async_callback(chat.close)
+    monkeypatch.setattr(
+        site.exchange.runner.registry, "actor", CascadeActor(lambda name: john, LineWriter(chat))
+    )
+    site.may_play = lambda call: begins(call) or call.instruction_queue.owes_a_person
+    await site.start(LEAVING)
+    await page.goto(site.url)
+    await button(page, START).click()
+    await expect(page.get_by_label("An instruction")).to_be_checked()
+    await page.get_by_label("Words for the caller").fill(nuts)
+    await page.keyboard.press("Enter")
+    await shows(page, "#instructions .pill", "not said")
+    await shows(page, "#instructions", "does not do what the instruction says", "not-said")
+    assert not site.calls[0].log.turns["caller"]
 
 
 async def test_after_a_restart_the_page_has_the_new_scenario_and_lists_the_call_it_lost(site, page):
