@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from steerableplex.actor.line_check import LineCheck
 from steerableplex.core.errors import WordingError
@@ -10,7 +9,7 @@ from steerableplex.core.language import ENGLISH, name_of
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.speech import Utterance
 from steerableplex.core.text.words import contains, numbers, words
-from steerableplex.services.llm.chat import Message, NoAnswerError
+from steerableplex.services.llm.chat import EndpointChat, Message, NoAnswerError
 
 PROMPT = (
     "You write one spoken line for a person who is phoning a business. You get an instruction for that "
@@ -45,7 +44,7 @@ _NOT_A_CALLER = re.compile(
 class LineWriter:
     prompt = PROMPT
 
-    def __init__(self, chat: Any, sees_dialogue: bool = True) -> None:
+    def __init__(self, chat: EndpointChat) -> None:
         self.name = chat.name
         self._chat, self._check = chat, LineCheck(chat)
 

@@ -67,8 +67,6 @@ def _provider(setting: str, choice: object) -> str | Endpoint:
 class CallerSettings:
     """The actor that voices the caller."""
 
-    wording_model: str | None = "HuggingFaceTB/SmolLM2-360M-Instruct"
-    """Words the instructions that people type, when there is no LLM. It is loaded only if people steer."""
     duplex: DuplexSettings = field(default_factory=DuplexSettings)
     """With a model, the duplex actor speaks in place of TTS."""
     sampling: Sampling = field(default_factory=Sampling)
@@ -136,7 +134,7 @@ class Settings:
         """The choices that make two runs unlike."""
         duplex = self.caller.duplex
         names = [each and each.model + (each.reasoning_effort or "") for each in (self.llm, self.judge)]
-        actor = self.caller.wording_model, self.caller.sampling, duplex.model, duplex.adapter
+        actor = self.caller.sampling, duplex.model, duplex.adapter
         stt, tts = (getattr(choice, "model", choice) for choice in (self.speech.stt, self.speech.tts))
         voice = (
             [] if (tts, self.speech.tts_voice) == (SpeechSettings.tts, None) else [tts, self.speech.tts_voice]

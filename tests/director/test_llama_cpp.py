@@ -33,7 +33,7 @@ async def test_the_server_takes_every_option_and_a_wrong_path_is_named(endpoint)
 
 async def test_it_words_a_line_and_keeps_to_a_token_limit(endpoint):
     chat = EndpointChat(endpoint)
-    line = await LineWriter(chat, sees_dialogue=False).word("Order a green tea.", scenario(ORDER), [])
+    line = await LineWriter(chat).word("Order a green tea.", scenario(ORDER), [])
     start = await chat.begin([Message(role="user", content="Tell me a long story.")], 0, 0.0, max_tokens=5)
     await chat.close()
     assert "tea" in line

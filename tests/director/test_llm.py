@@ -46,7 +46,7 @@ async def direct_with(exchange, john, decide, **settings):
     endpoint = await ScriptedEndpoint(answer).serve(exchange, **settings)
     wording = endpoint.chat()
     exchange.stack.push_async_callback(wording.close)
-    exchange.actor = CascadeActor(lambda name: john, LineWriter(wording, sees_dialogue=True))
+    exchange.actor = CascadeActor(lambda name: john, LineWriter(wording))
     exchange.director = lambda: Director(LlmReader(endpoint.chat()))
     return endpoint
 

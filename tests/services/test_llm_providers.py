@@ -36,7 +36,7 @@ async def test_every_role_works_and_nothing_is_refused_after_the_probe(exchange,
     reader = LlmReader(chat)
     assert (await reader.read(after("What is your name?"))).facts == ["name"]
     assert (await reader.read(after("And you are?", facts={}))).kind == "asks"
-    assert await LineWriter(chat, True).word("Order 2 teas.", scenario(ORDER), []) == "Two teas, please."
+    assert await LineWriter(chat).word("Order 2 teas.", scenario(ORDER), []) == "Two teas, please."
     assert (await Judge(chat).decide("It reads back.", dialogue_of(("agent", "So, one large tea.")))).passed
 
     assert (len(stand_in.probes), stand_in.refused) == (probes, [])

@@ -107,5 +107,5 @@ class Service:
         runner.scorer.transcriber.second()
         scenarios = {name: self._checked(runner, each) for name, each in self.scenarios.items()}
         for voice in runner.registry.actor.voices:
-            self._checked(runner, next(iter(scenarios.values())).model_copy(update={"voice": voice}))
+            runner.registry.actor.check(Scenario(name="voices", goals=[], voice=voice, max_seconds=1))
         return scenarios
