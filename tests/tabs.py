@@ -10,6 +10,7 @@ import os
 import shutil
 import subprocess
 import time
+from urllib.parse import urlsplit
 
 from playwright.sync_api import sync_playwright
 from websockets.sync.client import connect
@@ -45,7 +46,11 @@ _LAID_OUT = "[...document.querySelectorAll({})].filter((each) => each.getClientR
 
 class Tab:
     def __init__(self):
-        self.errors = []
+        self.errors, self._visits = [], itertools.count()
+
+    def open(self, address):
+        """The query makes it load anew, even if only its fragment differs."""
+        self._go(urlsplit(address)._replace(query=f"visit={next(self._visits)}").geturl())
 
     def each(self, selector, expression):
         """Of `each` element that the selector finds and that is not hidden."""
@@ -87,8 +92,7 @@ class _Chromium(Tab):
         if not request.url.startswith(("file:", "data:", "blob:", "http://127.0.0.1:")):
             self.errors.append(request.url)
 
-    def open(self, address):
-        self._page.goto("about:blank")
+    def _go(self, address):
         self._page.goto(address)
 
     def js(self, expression):
@@ -124,9 +128,8 @@ class _Firefox(Tab):
         assert message["type"] == "success", message
         return message["result"]
 
-    def open(self, address):
-        for url in ("about:blank", address):
-            self._send("browsingContext.navigate", context=self._context, url=url, wait="complete")
+    def _go(self, address):
+        self._send("browsingContext.navigate", context=self._context, url=address, wait="complete")
 
     def js(self, expression):
         source = f"(async () => JSON.stringify((await ({expression})) ?? null))()"

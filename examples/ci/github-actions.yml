@@ -27,7 +27,7 @@ jobs:
           cache: pip
       - run: pip install --requirement requirements.txt
       - run: pytest tests/text --junitxml results/junit.xml --steerableplex-out results/calls
-      - uses: actions/upload-artifact@v6
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: text-calls
@@ -67,8 +67,21 @@ jobs:
         run: >-
           steerableplex run scenarios/ --protocol twilio --repeat 3
           --out results/calls --junit results/junit.xml --html results/report.html
-      # The report plays each recording from its call folder, so they go into one artifact.
-      - uses: actions/upload-artifact@v6
+          --markdown "$GITHUB_STEP_SUMMARY"
+
+      # The report is one file with its audio, so it needs no ZIP, and the job's page can link straight to it.
+      - uses: actions/upload-artifact@v7
+        id: report
+        if: ${{ !cancelled() }}
+        with:
+          path: results/report.html
+          archive: false
+          retention-days: 14
+      - if: ${{ !cancelled() && steps.report.outputs.artifact-url }}
+        env:
+          REPORT: ${{ steps.report.outputs.artifact-url }}
+        run: echo "### [Hear the calls]($REPORT)" >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: voice-calls
