@@ -26,19 +26,22 @@ export class CallList {
   }
 
   show(filter) {
-    const { q, only, all } = filter;
+    const { only, all } = filter;
+    const q = filter.q.trim();
     const members = new Set(this.#groups.get(only)?.split(" ").map(Number));
     const inGroup = (_, place) => !only || members.has(place);
-    const { best, others } = q
+    const { best, others, byWords } = q
       ? search(this.#calls().filter(inGroup), q)
       : { best: this.#rows.filter(inGroup).map((row) => ({ row })), others: [] };
-    const shown = new Map([...best, ...(all ? others : [])].map((call) => [call.row, call]));
+    const added = all ? others : [];
+    const shown = new Set([...best, ...added].map((call) => call.row));
+    const quoted = new Map([...(byWords ? best : []), ...added].map((call) => [call.row, call.lines]));
     const phrase = plain(q);
     for (const row of this.#rows) {
       if (row.hidden === shown.has(row)) row.hidden = !row.hidden;
       this.#quote(
         row,
-        shown.get(row)?.lines?.find((line) => holds(line.plain, phrase)),
+        quoted.get(row)?.find((line) => holds(line.plain, phrase)),
       );
     }
     byId("calls").querySelector("table").hidden = !shown.size;

@@ -24,7 +24,7 @@ function route(play = false) {
   noSuchCall.textContent = `This report has no call “${anchor}”. The link may be for another run's report.`;
   byId("call").hidden = !isCall;
   byId("calls").hidden = isCall;
-  byId("overview").hidden = isCall || Boolean(filter.q || filter.only);
+  byId("overview").hidden = isCall || Boolean(filter.q.trim() || filter.only);
   if (isCall) showCall(anchor, at === null ? null : { at, play });
   else showList(filter, section);
 }

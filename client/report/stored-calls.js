@@ -9,7 +9,7 @@ const SILENCES = {
 /** The page has a plain article for each call, for readers without scripts. They also hold its data. */
 export class StoredCalls {
   #articles;
-  #blobAddress;
+  #audios = new Map();
 
   constructor() {
     const section = byId("transcripts");
@@ -33,7 +33,8 @@ export class StoredCalls {
     const view = JSON.parse(article.querySelector("script").textContent);
     const notice = article.querySelector(".notice")?.cloneNode(true);
     const options = { name, notice, silence: SILENCES[sound], tries: JSON.parse(tries) };
-    return [{ ...view, audio: this.#audio(article) }, options];
+    if (!this.#audios.has(anchor)) this.#audios.set(anchor, this.#audio(article));
+    return [{ ...view, audio: this.#audios.get(anchor) }, options];
   }
 
   /** A blob seeks in every browser, and needs no Range requests of a server. */
@@ -42,16 +43,10 @@ export class StoredCalls {
     if (sound === "embedded") {
       const bytes = atob(article.querySelector("audio").getAttribute("src").split(",")[1]);
       const mp3 = Uint8Array.from(bytes, (byte) => byte.charCodeAt(0));
-      return this.#addressOf(new Blob([mp3], { type: "audio/mpeg" }));
+      return URL.createObjectURL(new Blob([mp3], { type: "audio/mpeg" }));
     }
     if (sound !== "left_out") return null;
     if (location.protocol === "file:") return recording;
-    return fetch(recording).then(async (response) => this.#addressOf(await response.blob()));
-  }
-
-  #addressOf(blob) {
-    URL.revokeObjectURL(this.#blobAddress);
-    this.#blobAddress = URL.createObjectURL(blob);
-    return this.#blobAddress;
+    return fetch(recording).then(async (response) => URL.createObjectURL(await response.blob()));
   }
 }

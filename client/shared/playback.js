@@ -44,7 +44,10 @@ export class Playback {
   /** Safari plays only within the click itself, so nothing is awaited that need not be. */
   async play(at) {
     if (at !== undefined) this.seek(at);
-    if (this.#loading) await this.#loading;
+    if (this.#loading) {
+      await this.#loading;
+      if (!this.audio.isConnected) return;
+    }
     // A browser may refuse until the first click, and a pause may come first. The button shows either.
     if (!this.failed) await this.audio.play().catch(this.#tell);
   }

@@ -301,6 +301,8 @@ def test_a_call_is_found_by_all_that_names_it_and_by_its_words(tab, site):
     }.items():
         assert find(tab, query) == names, query
     assert tab.texts("#calls [role=status]") == ["No call matches “(*[”. Clear the filter"]
+    find(tab, "full refund")
+    assert tab.texts(".quote") == [f"“{REFUND[1][3]}”"] * 3
     find(tab, "failed order")
     tab.click("#calls [role=status] a", "Add 2")
     assert tab.texts("#calls .which a") == ["cancel", "hours", *refunds]
