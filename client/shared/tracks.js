@@ -25,8 +25,12 @@ export class Tracks {
       "div",
       { className: "waves", tabIndex: 0, role: "slider", ariaLabel: "Position in the call" },
       ["caller", "agent"].map((side) => sideOutline(side, view, seconds)),
-      overlaps(view.result.speech).map(([start, end]) => this.#band("overlap", start, end)),
-      view.marks.map((mark) => this.#band(`fault ${mark.tone}`, mark.at_s, mark.until_s ?? mark.at_s)),
+      overlaps(view.result.speech).map(([start, end]) =>
+        this.#band("overlap", start, end, "Both sides speak"),
+      ),
+      view.marks.map((mark) =>
+        this.#band(`fault ${mark.tone}`, mark.at_s, mark.until_s ?? mark.at_s, mark.title),
+      ),
       this.#playhead,
     );
     Object.assign(this.waves, { ariaValueMin: 0, ariaValueMax: seconds });
@@ -98,9 +102,9 @@ export class Tracks {
     );
   }
 
-  #band(kind, start, end) {
+  #band(kind, start, end, title) {
     const style = { left: this.#share(start), width: this.#share(Math.max(0, end - start)) };
-    return el("div", { className: `band ${kind}`, style });
+    return el("div", { className: `band ${kind}`, style, title });
   }
 
   #share(at) {

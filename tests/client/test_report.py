@@ -361,7 +361,7 @@ def test_one_failure_in_300_is_not_100_percent_and_counts_read_as_counts(tab, ot
 
 def test_runs_are_not_pooled_and_a_matrix_shows_its_worse_value(tab, others):
     tab.open(others.matrix)
-    assert tab.texts("summary b") == ["Run 2: 8 of 16 calls failed", "Run 1: 1 of 1 call failed"]
+    assert tab.texts("summary b") == ["Run 2 · 8 of 16 calls failed", "Run 1 · 1 of 1 call failed"]
     assert tab.texts(".matrix .rate b") == ["100%", "0%"]
     assert tab.texts(".matrix .finding")[0].startswith("snr_db=0 is worse beyond chance")
     tab.click(".matrix tr.failed a")

@@ -21,6 +21,7 @@ from steerableplex.core.errors import InputError
 from steerableplex.core.scenario.model import Variant
 from steerableplex.core.speech import Utterance
 from steerableplex.evaluation.reports import audio, headings, markdown
+from steerableplex.evaluation.reports.call_view import view_of
 from steerableplex.evaluation.reports.causes import causes
 from steerableplex.evaluation.reports.exports import Exports
 from steerableplex.evaluation.reports.marks import highlighted, marks
@@ -148,6 +149,15 @@ def test_a_failed_check_is_marked_where_it_can_be_heard(tmp_path, check, fields,
     (mark,) = marks(call, lines)
     assert (mark.at_s, mark.until_s) == (at_s, until_s)
     assert (mark.words and lines[mark.line].text[slice(*mark.words)]) == words
+
+
+def test_a_forbidden_phrase_is_highlighted_each_time_that_the_agent_says_it_from_then_on(tmp_path):
+    texts = ("No refund.", "A refund!", "Refund, refund.", "A refund?", "Refunded, or a refund.")
+    lines = [("caller" if at % 2 else "agent", at, at + 1, text) for at, text in enumerate(texts)]
+    fields = failing({"never_says": "refund"}, at_s=2, evidence="Refund, refund.", words="Refund")
+    view = view_of(staged(tmp_path, "failed", lines=lines, heard=False, **fields))
+    highlights = [line.get("pieces", [])[1::2] for line in view["transcript"]]
+    assert highlights == [[], [], ["Refund", "refund"], [], ["refund"]]
 
 
 @settings(max_examples=50, derandomize=True)

@@ -60,13 +60,13 @@ def transcript(log: CallLog | None, found: Sequence[Mark]) -> Iterator[dict[str,
     lines, noted = spoken(log), set[int]()
     readings = _readings(log, lines)
     for index, said in enumerate(lines):
-        own = [mark for mark in found if mark.line == index]
+        own = [mark for mark in found if mark.spans_in(index)]
         instruction = log.instructions.get(said.instruction_id or 0)
         # An actor may break one line into several utterances.
         is_new = instruction and instruction.id not in noted
         noted.add(said.instruction_id or 0)
         extras = {
-            "pieces": own and highlighted(said.text, [mark.words for mark in own if mark.words]),
+            "pieces": own and highlighted(said.text, [span for mark in own for span in mark.spans_in(index)]),
             "tone": own and own[0].tone,
             "understood": readings.get(index),
             "note": instruction and is_new and _note(instruction),

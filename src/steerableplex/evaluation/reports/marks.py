@@ -35,6 +35,11 @@ class Mark:
     """Their place in that line."""
     hear_s: float = 0.0
     """Where to start listening."""
+    again: Sequence[tuple[int, tuple[int, int]]] = ()
+    """Each line from there on that holds the same forbidden words, with their place."""
+
+    def spans_in(self, line: int) -> list[tuple[int, int]]:
+        return [span for index, span in ((self.line, self.words), *self.again) if index == line and span]
 
 
 def marks(call: Result, lines: Sequence[Utterance]) -> list[Mark]:
@@ -102,8 +107,19 @@ def _of_check(ground: Ground, index: int, call: Result, lines: Sequence[Utteranc
     for wanted in _wordings(check):
         for line in near:
             if line is not None and (words := _find(wanted, lines[line].text)):
-                return replace(mark, at_s=check.at_s, line=line, words=words)
+                again = list(_again(wanted, lines, line)) if "never_says" in check.check else []
+                return replace(mark, at_s=check.at_s, line=line, words=words, again=again)
     return replace(mark, at_s=check.at_s, line=_last_begun(lines, check.at_s))
+
+
+def _again(wanted: str, lines: Sequence[Utterance], first: int) -> Iterator[tuple[int, tuple[int, int]]]:
+    for index, line in enumerate(lines[first:], first):
+        if line.speaker == "agent":
+            yield from ((index, words.span()) for words in _whole_words(wanted).finditer(line.text))
+
+
+def _whole_words(wanted: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w){re.escape(wanted)}(?!\w)", re.IGNORECASE)
 
 
 def _spoken_value(check: CheckResult, lines: Sequence[Utterance]) -> tuple[int, tuple[int, int]] | None:
@@ -141,7 +157,7 @@ def _wordings(check: CheckResult) -> Iterator[str]:
 
 def _find(wanted: str, text: str) -> tuple[int, int] | None:
     """The live transcript and the checks' may spell the same speech differently."""
-    if exact := re.search(rf"(?<!\w){re.escape(wanted)}(?!\w)", text, re.IGNORECASE):
+    if exact := _whole_words(wanted).search(text):
         return exact.span()
     alike = partial_ratio_alignment(wanted.lower(), text.lower(), score_cutoff=_ALIKE)
     if not alike:
