@@ -52,6 +52,16 @@ class Tab:
         """The query makes it load anew, even if only its fragment differs."""
         self._go(urlsplit(address)._replace(query=f"visit={next(self._visits)}").geturl())
 
+    def follow(self, address):
+        """Quicker than `open`, if the page is already there and only its fragment has to change."""
+        page, _, fragment = address.partition("#")
+        now = urlsplit(self.js("location.href"))
+        if now._replace(query="", fragment="").geturl() != page or now.fragment == fragment:
+            self.open(address)
+        else:
+            self.js(f"location.hash = {json.dumps(fragment)}")
+        self.settle()
+
     def each(self, selector, expression):
         """Of `each` element that the selector finds and that is not hidden."""
         return self.js(f"{_LAID_OUT.format(json.dumps(selector))}.map((each) => {expression})")

@@ -16,8 +16,7 @@ export class Playback {
     else this.#loading = source?.then(this.#load, this.#fail);
     // On a machine with no sound device, Firefox reports an error and plays on.
     this.audio.onerror = () => this.audio.readyState || this.#fail();
-    // Not every browser keeps a place that was set before it knew the length.
-    this.audio.onloadedmetadata = () => this.audio.currentTime || this.seek(this.#wanted);
+    this.audio.onloadedmetadata = () => this.seek(this.#wanted);
     for (const name of ["play", "pause", "timeupdate"]) this.audio.addEventListener(name, this.#tell);
   }
 
@@ -37,7 +36,8 @@ export class Playback {
 
   seek(at) {
     this.#wanted = Math.min(Math.max(0, at), this.seconds);
-    this.audio.currentTime = this.#wanted;
+    // Not every browser keeps a place that is set before it knows the length.
+    if (this.audio.readyState) this.audio.currentTime = this.#wanted;
     this.#tell();
   }
 

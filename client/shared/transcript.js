@@ -33,7 +33,7 @@ function fate({ status, reason }, isOver) {
 
 function action(event) {
   if (event.type === "tool_call") {
-    const text = `${event.name} ${JSON.stringify(event.arguments)}`;
+    const text = `${event.name} ${JSON.stringify(event.arguments, null, 1).replace(/\n\s*/g, " ")}`;
     return { at: event.at_s, tone: "tool", who: "tool", aside: true, text };
   }
   const text = event.kind + (event.onset_s == null ? " (missed)" : "");

@@ -52,7 +52,7 @@ jobs:
         with:
           path: ${{ env.HF_HOME }}
           key: models-${{ runner.os }}-${{ hashFiles('requirements.txt') }}
-      - run: steerableplex download scenarios/ --wording-model none
+      - run: steerableplex download scenarios/
       - uses: actions/cache/save@v5
         if: steps.models.outputs.cache-hit != 'true'
         with:

@@ -85,26 +85,24 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def others(site):
-    """Yesterday's run, and today's of 300 calls, as a report of each, of both, and a comparison."""
-    both = site.root / "both"
-    staged(both / "old", "passed", "order,snr_db=0", suite="old", started_at=NOON - timedelta(days=1))
-    timing = {"response_latency_ms": Distribution.of([500]), "response_rate": Rate.of(2, 2)}
+    """A run of 300 calls, a folder with a matrix and a call of format 1, and a comparison."""
+    both, large = site.root / "both", site.root / "large"
+    staged(both / "old", "passed", suite="old", started_at=NOON - timedelta(days=1))
+    staged(both / "new", "failed", **failing({"says": "coffee"}))
+    metrics = Metrics(seconds=10, response_latency_ms=Distribution.of([500]), response_rate=Rate.of(2, 2))
     for repeat in range(300):
-        fields = failing({"says": "coffee"}) if repeat == 16 else {"heard": False}
-        outcome = "failed" if repeat == 16 else "passed"
-        metrics = Metrics(seconds=10, **timing)
-        staged(both / "new", outcome, "order,snr_db=0", place=(0, repeat), metrics=metrics, **fields)
+        staged(large, "failed" if repeat == 16 else "passed", place=(0, repeat), metrics=metrics, heard=False)
     for position, value in enumerate(("20", "0")):
         for repeat in range(8):
             variant = Variant(of="order", values={"snr_db": value})
             place = {"place": (position, repeat), "variant": variant, "suite": "m", "heard": False}
             staged(site.root / "matrix", "failed" if position else "passed", f"order,snr_db={value}", **place)
     shutil.copytree(Path(__file__).parents[1] / "data/format-1", site.root / "matrix/format-1")
-    report(both / "new")
+    report(large)
     report(site.root / "matrix")
     compare(both / "old", both / "new", html=both / "compare.html")
     pages = {
-        "new": both / "new/report.html",
+        "large": large / "report.html",
         "matrix": site.root / "matrix/report.html",
         "compare": both / "compare.html",
     }
@@ -151,9 +149,10 @@ def serving(root, policy=""):
 
 
 def played_from(tab):
-    """Where the audio that is playing began, by the browser's own account."""
-    tab.until(f"{AUDIO}.played.length && {AUDIO}.played.end(0) > {AUDIO}.played.start(0) + 0.05")
-    return pytest.approx(tab.js(f"{AUDIO}.played.start(0)"), abs=0.1)
+    """Where the audio that is playing began, by the browser's account. A few samples may precede a seek."""
+    start, end = (f"{AUDIO}.played.{edge}({AUDIO}.played.length - 1)" for edge in ("start", "end"))
+    tab.until(f"{AUDIO}.played.length && {end} > {start} + 0.1")
+    return pytest.approx(tab.js(start), abs=0.1)
 
 
 def find(tab, query):
@@ -198,7 +197,7 @@ def test_it_says_which_audio_was_left_out_and_that_plays_beside_its_folder(tab, 
     tab.click("#audio summary", "Left out")
     assert "order #20 passed" in tab.texts("#audio li")
     assert not [name for name in tab.texts("#audio li") if name.endswith("failed")]
-    tab.open(f"{site.sent}#{site.passed.call_id}")
+    tab.follow(f"{site.sent}#{site.passed.call_id}")
     tab.until("!document.querySelector('.trouble').hidden")
     assert "left out" in tab.texts(".trouble")[0]
     tab.open(f"{(site.root / 'beside.html').as_uri()}#{site.passed.call_id}")
@@ -225,7 +224,7 @@ def test_without_scripts_or_styles_the_verdicts_and_transcripts_can_be_read(tab,
 
 def test_each_side_has_a_waveform_that_zooms_in_a_player_that_stays_in_view(tab, site):
     tab.resize(380, 560)
-    tab.open(f"{site.sent}#{site.refund.call_id}")
+    tab.follow(f"{site.sent}#{site.refund.call_id}")
     is_loud = "[2, 6].map((s) => each.isPointInFill(new DOMPoint(s * 40, 20)))"
     assert tab.each(".wave path", is_loud) == [[True, False], [False, True]]
     (whole,) = boxes(tab, ".waves")
@@ -243,8 +242,7 @@ def test_each_side_has_a_waveform_that_zooms_in_a_player_that_stays_in_view(tab,
     [("hang_up", 9.5, DIALOGUE[1][3], 5.5), ("silence", 7, "Hello?", 6), ("refund", 6.5, "refund", 3.8)],
 )
 def test_a_failure_has_a_mark_at_its_moment_and_its_words_highlighted(tab, site, name, at_s, words, hear_s):
-    tab.open(f"{site.sent}#{getattr(site, name).call_id}")
-    tab.settle()
+    tab.follow(f"{site.sent}#{getattr(site, name).call_id}")
     (mark,), (waves,) = boxes(tab, ".mark.failed"), boxes(tab, ".waves")
     assert 10 * (mark["x"] + mark["width"] / 2 - waves["x"]) / waves["width"] == pytest.approx(at_s, abs=0.05)
     assert tab.texts("mark") == [words]
@@ -253,8 +251,7 @@ def test_a_failure_has_a_mark_at_its_moment_and_its_words_highlighted(tab, site,
 
 
 def test_marks_at_one_moment_do_not_cover_each_other_and_markup_stays_text(tab, site):
-    tab.open(f"{site.sent}#{site.markup.call_id}")
-    tab.settle()
+    tab.follow(f"{site.sent}#{site.markup.call_id}")
     on_top = (
         "((box) => document.elementFromPoint(box.x + 10, box.y + 10) === each)(each.getBoundingClientRect())"
     )
@@ -264,7 +261,7 @@ def test_marks_at_one_moment_do_not_cover_each_other_and_markup_stays_text(tab, 
 
 
 def test_it_shows_what_the_director_understood_and_that_a_try_was_replaced(tab, site):
-    tab.open(f"{site.sent}#{site.helped.call_id}")
+    tab.follow(f"{site.sent}#{site.helped.call_id}")
     assert tab.texts(".understood") == ["understood: reads back: first name"]
     assert tab.texts(".note") == ["correction: Dana", "unanswered question: Which insurer?"]
     assert tab.texts(".row.director .words") == ["Say goodbye. (never spoken)"]
@@ -278,7 +275,7 @@ def test_it_shows_what_the_director_understood_and_that_a_try_was_replaced(tab, 
 
 
 def test_a_call_is_found_by_all_that_names_it_and_by_its_words(tab, site):
-    tab.open(site.sent)
+    tab.follow(site.sent)
     refunds = ["order #3", "order #17", "order #18"]
     for query, names in {
         site.refund.call_id: ["order #18"],
@@ -316,8 +313,8 @@ def test_the_filter_is_in_the_address_and_a_bad_link_says_so(tab, site):
     tab.click("#calls .which a")
     tab.click("a", "All calls")
     assert tab.texts("#calls .which a") == ["order #17"]
-    for link in ("100%", "gone?t=x", "constructor"):
-        tab.open(f"{site.sent}#{link}")
+    for go, link in ((tab.open, "100%"), (tab.follow, "gone?t=x"), (tab.follow, "constructor")):
+        go(f"{site.sent}#{link}")
         assert f"has no call “{link.partition('?')[0]}”" in tab.texts("[role=alert]")[0]
         assert tab.texts("h1") == ["6 of 30 calls failed"]
 
@@ -336,7 +333,7 @@ def test_it_works_by_keyboard(tab, site):
 
 
 def test_a_broken_call_is_shown_as_such(tab, site):
-    tab.open(site.sent)
+    tab.follow(site.sent)
     assert tab.texts(".cause.error h3") == ["The call folder is damaged", "The call was cut off"]
     for call, selector, text in (
         (site.cut_off, ".row.agent", "Your order is one tea."),
@@ -346,17 +343,16 @@ def test_a_broken_call_is_shown_as_such(tab, site):
         (site.no_audio, ".trouble", "missing or damaged"),
         (site.text, ".call-body", "This was a text call."),
     ):
-        tab.js(f"location.hash = {json.dumps(call.call_id)}")
-        tab.settle()
+        tab.follow(f"{site.sent}#{call.call_id}")
         assert text in tab.texts(f"#call {selector}")[0]
 
 
 def test_one_failure_in_300_is_not_100_percent_and_counts_read_as_counts(tab, others):
-    tab.open(others.new)
+    tab.open(others.large)
     assert tab.texts(".pass-rate b, h1") == ["1 of 300 calls failed", "99.7%"]
     assert "100%" not in tab.texts("#overview")[0]
     assert tab.texts(".tiles dd") == ["600 of 600"]
-    assert find(tab, "order #17") == find(tab, "failed order") == ["order,snr_db=0 #17"]
+    assert find(tab, "order #17") == find(tab, "failed order") == ["order #17"]
 
 
 def test_runs_are_not_pooled_and_a_matrix_shows_its_worse_value(tab, others):
@@ -366,7 +362,7 @@ def test_runs_are_not_pooled_and_a_matrix_shows_its_worse_value(tab, others):
     assert tab.texts(".matrix .finding")[0].startswith("snr_db=0 is worse beyond chance")
     tab.click(".matrix tr.failed a")
     assert tab.texts("#calls tbody .pill") == ["failed"] * 8
-    tab.open(f"{others.matrix}#20261231-110644-correction-cb1e46")
+    tab.follow(f"{others.matrix}#20261231-110644-correction-cb1e46")
     assert tab.texts("mark") == ["large"]
 
 
@@ -376,8 +372,8 @@ def test_a_comparison_has_the_runs_side_by_side_and_plays_both(tab, others):
     before, after = boxes(tab, ".change .side")
     assert (before["top"], before["right"] <= after["left"]) == (after["top"], True)
     for side, name, at_s in (
-        ("first", "order,snr_db=0 (before) passed", 0),
-        ("last", "order,snr_db=0 #17 (after) failed", 3),
+        ("first", "order (before) passed", 0),
+        ("last", "order (after) failed", 3),
     ):
         tab.click(f".change .side:{side}-child .hear")
         assert (tab.texts("h1"), played_from(tab)) == ([name], at_s)
@@ -387,5 +383,5 @@ def test_a_comparison_has_the_runs_side_by_side_and_plays_both(tab, others):
 def test_no_screen_is_wider_than_a_phone(tab, site, others):
     tab.resize(360, 700)
     for address in (site.sent, f"{site.sent}#{site.markup.call_id}", others.matrix, others.compare):
-        tab.open(address)
+        tab.follow(address)
         assert tab.js("document.documentElement.scrollWidth") <= 360, address
