@@ -1,17 +1,24 @@
 """An agent that speaks another language, in Debian's recorded prompts and in text."""
 
+import os
+from collections import Counter
+
+import numpy as np
 import pytest
+import soundfile
 
 from steerableplex import AsyncSimulator, InputError, Scenario, Settings, TextAgent
 from steerableplex.config import SpeechSettings
 from steerableplex.core.scenario.check_kinds import read_check
+from steerableplex.evaluation.audio.channel import Channel, Span
+from steerableplex.evaluation.audio.spoken_language import stray
 from steerableplex.evaluation.audio.transcriber import Transcriber
 from steerableplex.evaluation.recordings import import_recording
 from steerableplex.evaluation.scorer import Scorer
 from steerableplex.runner.admission import admit
 from steerableplex.services.llm.endpoint import Endpoint
 from tests.evaluation.constructed import Constructed
-from tests.evaluation.sounds import debian, row, saved, sides
+from tests.evaluation.sounds import ASTERISK, debian, row, saved, sides
 
 SPEAKERS = {"en": "en_US_f_Allison", "es": "es_MX_f_Allison", "fr": "fr_CA_f_June"}
 LLM = Endpoint("http://127.0.0.1:9/v1", "never-asked")
@@ -142,3 +149,30 @@ def test_what_can_be_followed_is_admitted():
     admit(Settings(llm=LLM), ITALIAN, "native")
     admit(Settings(llm=LLM), Scenario(language="es", goals=["Ask for a table for two."]), "native")
     admit(Settings(llm=LLM), Scenario(language="en", goals=["Pide una mesa para dos."]), "native")
+
+
+@pytest.mark.long
+@pytest.mark.timeout(3000)
+async def test_the_language_of_recorded_prompts_is_told_and_a_noisy_line_is_no_fault(stt, second_stt):
+    """It prints the figures that the docs give. Each prompt is one reply."""
+    models = Transcriber(stt._model, second_stt.name, lambda name: second_stt._model)
+    rng, seen = np.random.default_rng(0), Counter()
+    for spoken, speaker in SPEAKERS.items():
+        files = sorted((ASTERISK / "sounds" / speaker).glob("*.wav"))
+        names = [file.stem for file in files if 3 <= soundfile.info(file).duration <= 8]
+        for at, name in enumerate(rng.permutation(names)[: int(os.environ.get("PROMPTS", 20))]):
+            clean = prompt(spoken, name)
+            noisy = clean + rng.normal(0, clean.std() / 10 ** (5 / 20), len(clean)).astype(np.float32)
+            other = [language for language in SPEAKERS if language != spoken][at % 2]
+            for case, audio, language in (
+                ("own", clean, spoken),
+                ("noisy", noisy, spoken),
+                ("other", clean, other),
+            ):
+                channel, transcriber = Channel(audio), models.in_language(language)
+                text = await transcriber.read(channel, Span(0, channel.seconds))
+                found = await stray(channel, channel.speech, text, transcriber)
+                seen[case, "followed" if not found else "foreign" if found.words else "doubted"] += 1
+    print(sorted(seen.items()))
+    assert seen["own", "foreign"] == seen["noisy", "foreign"] == 0
+    assert seen["other", "foreign"] >= 4 * (seen["other", "doubted"] + seen["other", "followed"])

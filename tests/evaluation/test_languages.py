@@ -83,6 +83,7 @@ def test_the_same_speech_matches_however_it_is_written(language, forms):
         ("es", "¿Quiere confirmar la cita?", "confirmada"),
         ("fr", "Ce n'est pas confirmé.", "est confirmé"),
         ("fr", "Voulez-vous confirmer ?", "confirmé"),
+        ("fr", "Ce code est invalide.", "est valide"),
         ("fr", "À 9h30.", "21h30"),
         ("fr", "Soixante-douze.", "62"),
         ("fr", "Un instant.", "1"),

@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from steerableplex.core.events import IMPORTED
 from steerableplex.core.language import own_name_of
+from steerableplex.core.speech import Speaker
 from steerableplex.core.text.identify import languages_of, other_language
 from steerableplex.core.text.words import contains, numbers, sentences
 from steerableplex.core.turns import caller_lines, text_of
@@ -21,6 +22,7 @@ from steerableplex.evaluation.stored_call import StoredCall
 from steerableplex.evaluation.verdict import findings as found
 
 _QUOTED_CHARACTERS = 200
+_OPENING_SPANS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,14 +57,16 @@ async def agent_language(call: StoredCall, transcriber: Transcriber, garbled: bo
     """`garbled`: our caller garbled a line, which an agent may have taken for another language."""
     if other := language_of_lines(call.log.start.scenario):
         return _not_its_language(call, other)
+    caller = await _opening(call, "caller", transcriber) if call.log.start.actor == IMPORTED else None
+    if caller and caller.words and await _opening(call, "agent", transcriber):
+        return _not_its_language(call, caller.language)
     turns = _written_turns(call) if call.log.is_text else await _spoken_turns(call, transcriber)
     spoke_own = any(not turn.stray for turn in turns if _is_long(turn, call))
     strays = [turn for turn in turns if turn.stray and not _is_excused(turn, spoke_own, call.language)]
     if not strays:
         return AgentLanguage()
-    is_imported = call.log.start.actor == IMPORTED
-    if is_imported and (caller := await stray(call.caller, call.caller.speech, _lines(call), transcriber)):
-        return _not_its_language(call, caller.language) if caller.words else _unfollowed(call, turns, strays)
+    if caller:  # The agent may only have answered in kind.
+        return _unfollowed(call, turns, strays)
     answers = [turn for turn in strays if turn.after is not None]
     sure = next((turn for turn in answers or strays if turn.stray and turn.stray.words), None)
     if not sure and len(answers) > 1:  # Short replies, none of which is proof by itself.
@@ -74,6 +78,14 @@ async def agent_language(call: StoredCall, transcriber: Transcriber, garbled: bo
     quote = sure.stray.words[:_QUOTED_CHARACTERS]
     fault = found.OtherLanguage(sure.span.start_s, sure.stray.language, call.language, quote, proven=proven)
     return AgentLanguage([fault], [turn.span for turn in strays])
+
+
+async def _opening(call: StoredCall, speaker: Speaker, transcriber: Transcriber) -> Stray | None:
+    channel = call.caller if speaker == "caller" else call.agent
+    speech = channel.speech[:_OPENING_SPANS]
+    said = (each for each in call.log.transcript if each.speaker == speaker)
+    text = text_of([each for each in said if speech and each.start_s < speech[-1].end_s])
+    return await stray(channel, speech, text, transcriber)
 
 
 def _not_its_language(call: StoredCall, other: str) -> AgentLanguage:
@@ -125,7 +137,7 @@ async def _spoken_turns(call: StoredCall, transcriber: Transcriber) -> list[_Tur
 
 def _written_turns(call: StoredCall) -> list[_Turn]:
     """Words that the caller brought up, such as those of a dish, say nothing of the agent's language."""
-    known = " ".join([_lines(call), *call.log.start.scenario.facts.values()])
+    known = " ".join([text_of(caller_lines(call.log.dialogue)), *call.log.start.scenario.facts.values()])
     turns, after = [], None
     for said in call.log.dialogue:
         if said.speaker == "caller":
@@ -135,7 +147,3 @@ def _written_turns(call: StoredCall) -> list[_Turn]:
             strayed = Stray(other, 0.0, said.text) if other else None
             turns.append(_Turn([Span(said.start_s, said.end_s)], said.text, after, strayed))
     return turns
-
-
-def _lines(call: StoredCall) -> str:
-    return text_of(caller_lines(call.log.dialogue))

@@ -8,12 +8,15 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from num2words import num2words
 from rapidfuzz import fuzz
 
 from steerableplex.bench.verdicts.phrase_cases import Pair, Sentence, one_digit_off, prompt_texts
 from steerableplex.core.language import months
+from steerableplex.core.text.rewriting import unaccented
+from steerableplex.services.tts.espeak import sounds_of
 
 _LONG_WORD = 6
 _STEM = 4
@@ -102,9 +105,19 @@ def _pairs_in(
         elif word in digits:
             yield Pair(said, f"{before} {one_digit_off(digits[word], rng)} {after}".strip(), "digit")
         elif word in vocabulary:
-            drawn = (other for other in vocabulary if other[:_STEM] != word[:_STEM])
+            drawn = (other for other in vocabulary if _is_another(other, word, language))
             other = max(drawn, key=lambda other: fuzz.ratio(other, word))
             yield Pair(f"{words[at - 1]} {word}", f"{words[at - 1]} {other}", "word")
+
+
+def _is_another(other: str, word: str, language: str) -> bool:
+    """No other form or spelling of it. The texts have many a slip."""
+    return other[:_STEM] != word[:_STEM] and _sounds(other, language) != _sounds(word, language)
+
+
+@cache
+def _sounds(word: str, language: str) -> list[str]:
+    return sounds_of(unaccented(word), language)
 
 
 def _assembled(language: str, rng: random.Random) -> Sentence:

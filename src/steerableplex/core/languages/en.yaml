@@ -1,6 +1,4 @@
 # English. core/text/lexicon.py says what each key means.
-name: English
-
 patterns:
   up_to: to
   top_domain: (?:com|org|net|edu|gov|io|co|uk)\b

@@ -1,6 +1,4 @@
 # Spanish. core/text/lexicon.py says what each key means.
-name: Spanish
-
 patterns:
   up_to: a
   top_domain: (?:com|org|net|edu|gob|gov|io|co|es|mx|ar|cl|pe)\b
@@ -15,7 +13,7 @@ spelling:
   words:
     - ['\b(?-i:[Dd]el)\b', de el]
     - ['\b(?-i:[Aa]l)\b', a el]
-    - ['%|\bpor cien(?:to)?\b', ' porciento']
+    - ['%|\bpor ciento\b|(?<=(?:\d|{cardinal}|cien) )por cien\b', ' porciento']
     - ['&', ' y ']
     - ['@', ' arroba ']
     - ['(?:#|\bn\.?[º°])(?= ?\d)', ' numero ']
@@ -31,6 +29,7 @@ spelling:
     - ['\bveinti[uú]n\b', veintiuno]
     - ['\b(prim|terc)er\b', \1era]
     - number words
+    - ['\balas (?=\d)', 'a las ']
     - ['\b(doble|triple) (\d)\b', =repeated]
     - ['(\d+) (?:coma|punto) (\d+)', =fraction]
     - ['(?<=\d) ?(?:h|hs|hrs?)\b', ' horas']

@@ -1,6 +1,4 @@
 # French. core/text/lexicon.py says what each key means.
-name: French
-
 patterns:
   up_to: a
   top_domain: (?:com|org|net|edu|gouv|io|co|fr|ca|be|ch)\b
@@ -13,7 +11,7 @@ spelling:
   words:
     - [œ, oe]
     - [æ, ae]
-    - ['%|\bpour[ -]cent\b', ' pourcent']
+    - ['%|(?<=(?:\d|{cardinal}|cent) )pour[ -]cent\b', ' pourcent']
     - ['&', ' et ']
     - ['@', ' arobase ']
     - ['(?:#|\bn[º°])(?= ?\d)', ' numero ']

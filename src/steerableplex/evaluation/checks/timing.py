@@ -164,8 +164,8 @@ def _rate(
     if rate.rate is None:
         return _unmeasured(name)
     held = rate.rate <= bound if at_most else rate.rate >= bound
-    shown = f"{rate.rate:.{max(2, len(str(rate.count - 1)))}f}"  # So that 299 of 300 is not 1.00.
-    reason = f"The agent's {label} was {shown} over {rate.count}, against a limit of {bound:g}."
+    shown = f"{rate.rate:.2f} ({round(rate.rate * rate.count)} in {rate.count})"
+    reason = f"The agent's {label} was {shown}, against a limit of {bound:g}."
     return Assessment(held, reason, lapses_s[0] if lapses_s else None)
 
 

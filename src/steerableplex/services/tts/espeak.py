@@ -10,6 +10,9 @@ from steerableplex.core.language import ENGLISH
 
 AMERICAN = "en-us"
 
+_NASAL = "\u0303"
+"""Without it, French "invalide" would sound like "est valide"."""
+
 
 def phonemes_of(text: str, espeak_voice: str) -> list[list[str]]:
     """For each sentence. It takes no model, and Piper holds the lock for eSpeak's state."""
@@ -31,7 +34,7 @@ def sounds_of(text: str, language: str = ENGLISH) -> list[str]:
     """Its phonemes, or its letters in a language that eSpeak lacks."""
     voice = espeak_voice_for(language)
     sentences = phonemes_of(text, voice) if voice else [list(text.casefold())]
-    return [sound for sentence in sentences for sound in sentence if is_sound(sound)]
+    return [sound for sentence in sentences for sound in sentence if is_sound(sound) or sound == _NASAL]
 
 
 def is_sound(phoneme: str) -> bool:
