@@ -8,6 +8,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from steerableplex.actor.duplex.settings import DuplexSettings as DuplexSettings
+    from steerableplex.authoring.generating.suite import Generated as Generated
+    from steerableplex.authoring.generating.suite import generate as generate
+    from steerableplex.authoring.importing.recording import Imported as Imported
+    from steerableplex.authoring.importing.recording import import_call as import_call
     from steerableplex.authoring.search.shrink_result import ShrinkResult as ShrinkResult
     from steerableplex.authoring.search.shrinking import shrink as shrink
     from steerableplex.authoring.search.sweep_result import SweepResult as SweepResult
@@ -62,6 +66,10 @@ else:
         "AfterGoal": "core.scenario.check",
         "CallView": "evaluation.checks.call_view",
         "Assessment": "evaluation.checks.assessment",
+        "generate": "authoring.generating.suite",
+        "Generated": "authoring.generating.suite",
+        "import_call": "authoring.importing.recording",
+        "Imported": "authoring.importing.recording",
         "Settings": "config",
         "SpeechSettings": "config",
         "CallerSettings": "config",

@@ -38,6 +38,7 @@ for command in (
     call_commands.demo,
     authoring.init,
     authoring.schema,
+    authoring.generate,
     call_commands.run,
     call_commands.check,
     search.sweep,
@@ -54,6 +55,7 @@ for command in (
     voices.voices,
 ):
     app.command(command)
+app.command(authoring.import_, name="import")
 app.command(bench)
 for benchmark in (
     published.simif,

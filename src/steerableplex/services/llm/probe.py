@@ -82,11 +82,12 @@ async def dialect_of(endpoint: Endpoint, messages: Sequence[Message]) -> Dialect
 
 async def _shared(endpoint: Endpoint, clips: Sequence[object], anew: bool) -> Dialect:
     """The probe has a thread of its own, so that it outlives the loop or the task that asked first."""
+    patient = replace(endpoint, timeout_s=max(endpoint.timeout_s, _TIMEOUT_S))
     endpoint = replace(endpoint, timeout_s=_TIMEOUT_S)
 
     def run(found: Future[Dialect]) -> None:
         try:
-            found.set_result(asyncio.run(_Probe(endpoint, clips).run()))
+            found.set_result(asyncio.run(_Probe(patient, clips).run()))
         except Exception as error:
             found.set_exception(error)
 
@@ -165,7 +166,7 @@ class _Probe:
         has_schema = dialect.json_format in ("bounded_schema", "schema")
         request = replace(dialect, enforces_schema=has_schema).request(self._endpoint.model, self._question)
         try:
-            answer = await self._client.send(request, _TIMEOUT_S)
+            answer = await self._client.send(request, self._endpoint.timeout_s)
         except EndpointError as error:
             if error.status not in _REFUSES_A_FIELD:
                 raise

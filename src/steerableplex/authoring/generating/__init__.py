@@ -1,0 +1,1 @@
+"""From an agent's prompt and tools to a suite of scenarios."""
