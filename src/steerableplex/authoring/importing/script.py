@@ -217,6 +217,9 @@ class _Writer:
         prompt = exchange.prompt.text
         is_asked = "?" in prompt or self._model.read(prompt).handed_over > _LIKELY
         wants_other = stance is False or (not stance and self._model.line_kind(line) == "changes")
+        own = re.search(vocabulary.phrases.own_label, line, re.IGNORECASE)
+        if own and vocabulary.content(own["label"]) and vocabulary.says(question_in(prompt), own["label"]):
+            kind = "asks"  # The caller names the very thing that the question names.
         if kind not in (*_WANTS_DETAILS, "extra") or not is_asked or (wants_other and kind == "offers"):
             return False
         if kind in ("yes_no", "extra") and stance is not None:

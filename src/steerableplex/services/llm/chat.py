@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -21,13 +21,6 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 class NoAnswerError(ModelError):
     """The endpoint is up, but its model refused, or ran out of tokens."""
-
-
-class Chat(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    async def complete(self, messages: Sequence[Message], seed: int, temperature: float = 0.0) -> str: ...
 
 
 class EndpointChat:
