@@ -54,7 +54,7 @@ spelling:
     - values
     - ['\b(\d\d?) y media\b', '\1:30']
     - ['\b(\d\d?) y cuarto\b', '\1:15']
-    - ['(?<=\blas? )(\d\d?) y (\d\d?)\b', =clock]
+    - ['(?<=\b(?:las|a la) )(\d\d?) y (\d\d?)\b', =clock]
     - ['(?<=\d)(?:º|[.:]00\b)|(?<=\d) en punto\b', '']
   quantities:
     - ['[^\x00-\x7f]', =unaccented]
@@ -123,10 +123,11 @@ times:
   pattern: |-
     (?x)(?P<noon>\b(?:mediodia|medianoche)\b)|
     (?:(?P<offset>(?:un\ )?cuarto|(?<=\b(?:a|son|faltan)\ )[12]?[05])\ (?P<way>para)\ (?=las?\ ))?
-    (?:(?P<lead>\blas?)\ (?!\d+\ (?!horas|menos|mas|pues|nos|les|es|los|las|entonces|\w+mos\b|\w+es\ \w)[a-z]+s\b)(?<!\bla\ (?!1\b)))?
+    (?:(?P<lead>\blas?)\ (?!\d+\ (?!horas|menos|mas|pues|nos|les|es|los|las|entonces|\w+mos\b|\w+es\ \w)[a-z]+s\b)(?<!(?<!\ba)\ la\ (?!1\b)))?
     (?<![\w$£€¤₱.,:-])(?P<hour>2[0-3]|[01]?\d)
     (?:\ (?P<way>y|menos)\ (?P<offset>media|cuarto)\b
       |(?<=\blas?\ \d+)(?<!\bentre\ las?\ \d+)\ (?P<way>y|con|menos)\ (?P<offset>[0-5]?\d)(?:\ minutos?)?
+      |(?<!\bentre\ (?:\w+\ )?\d+)\ (?P<way>y)\ (?P<offset>[1-5][05])(?!\ (?!de\ la|horas|minutos)(?:de\b|[a-z]+s\b))
       |(?P<mark>[:.\ ]|\ horas\ )(?P<minute>[0-5]\d)(?:\ minutos)?)?
     (?![\dº]|[.,-]\d|(?:,?\ \d+){2})
     (?:(?P<sharp>\ en\ punto)|\ horas\b)?\ ?(?P<half>{half})?
