@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from itertools import cycle, islice
 from pathlib import Path
 
+from playwright.sync_api import sync_playwright
+
 from steerableplex.core.call_folder import EVENTS, RECORDING, new_call_id
 from steerableplex.core.errors import InputError
 from steerableplex.core.events import Trial
@@ -57,8 +59,6 @@ def _copy(calls: Sequence[Result], count: int, run: Path) -> None:
 
 def _in_browser(chromium: str, page: Path) -> dict[str, float]:
     """The median time until each step has been painted."""
-    from playwright.sync_api import sync_playwright
-
     times: dict[str, list[float]] = {name: [] for name in _STEPS}
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=_OFFLINE)
