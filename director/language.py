@@ -30,6 +30,10 @@ class Cues(Value):
     """A spelled letter with its word."""
     opener: re.Pattern[str] = re.compile(r"\W*(\w+)[,.!]")
     """The first word of a line, where it may be a yes or a no."""
+    plural: re.Pattern[str] = NEVER
+    """An ending that a menu's entry and a goal's name for it need not share."""
+    yes_or_no: re.Pattern[str] = NEVER
+    """A closing "Answer yes or no", whose "or" offers no choice."""
     day_and_time: str = " "
 
     # The rest are matched against plain words, as `words` gives them.
@@ -37,6 +41,9 @@ class Cues(Value):
     open_question: re.Pattern[str] = NEVER
     what_day: re.Pattern[str] = NEVER
     what_time: re.Pattern[str] = NEVER
+    first_name: re.Pattern[str] = NEVER
+    last_name: re.Pattern[str] = NEVER
+    """A question that names this part of a name, and not the other."""
     has_any: re.Pattern[str] = NEVER
     symbols: re.Pattern[str] = NEVER
     none: list[str] = []

@@ -25,6 +25,8 @@ class Keypad(Value):
     press: str = _NEVER
     before_key: str = _NEVER
     after_key: str = ""
+    without_verb: str = ""
+    """What may stand before a later key of one sentence. Without it, only a bare digit is taken for one."""
     named: dict[str, str] = {}
     """The names of `*` and `#`."""
     homophones: dict[str, str] = {}
@@ -48,7 +50,7 @@ class Keypad(Value):
 
     def entries(self, text: str) -> list[Entry]:
         """In the order spoken. A label comes before its key or after it, and full stops may be anywhere."""
-        text = self._in_digits(text)
+        text = self._in_digits(re.sub(" +", " ", text))
         keys = list(re.finditer(self._key(), text, re.IGNORECASE))
         edges = [0, *(edge for key in keys for edge in key.span()), len(text)]
         between = [
@@ -75,10 +77,11 @@ class Keypad(Value):
         purpose = rf"(?:{self.purpose})\b"
         named, homophones = ("|".join(names) or _NEVER for names in (self.named.values(), self.homophones))
         after_pause = "|".join(["(?<=[,.] )", *(f"(?<= {word} )" for word in self.conjunctions)])
+        later = rf"(?:{self.without_verb})?(\d|[*#]|{named})" if self.without_verb else r"(\d)"
         return (
             rf"\b{self.press}[ ,-]*(?:(?:{self.before_key}) )*"
             rf"(\d+|[*#]|(?:{named})\b|(?:{homophones})(?= {purpose}|[.,]|$)){self.after_key}"
-            rf"|(?:{after_pause})(\d)(?= {purpose})"
+            rf"|(?:{after_pause}){later}(?= {purpose})"
         )
 
     def _named(self, text: str) -> str:

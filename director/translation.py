@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, create_model
 
 from steerableplex.core.errors import ModelError
-from steerableplex.core.language import ENGLISH
+from steerableplex.core.language import ENGLISH, name_of
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.text.phrasing import Stock, phrasebook
 from steerableplex.core.text.words import unaccented
@@ -68,13 +68,13 @@ async def _translate(chat: EndpointChat, code: str) -> Language:
     texts |= {f"word_sign_{number}": name for number, name in enumerate(_SYMBOLS.values())}
     shape = _shape(texts, str)
     for attempt in range(_TRIES):
-        prompt = _TRANSLATE.format(language=code)
+        prompt = _TRANSLATE.format(language=name_of(code))
         answer = await chat.ask(prompt, texts, shape, seed=attempt, temperature=0.3 * attempt)
         given = {key: " ".join(text.split()) for key, text in answer.model_dump().items()} if answer else {}
         if not (fault := _fault(texts, given)):
             return _language(code, given)
     raise ModelError(
-        f"The LLM {chat.name} could not put the caller's phrases into {code}: {fault}. "
+        f"The LLM {chat.name} could not put the caller's phrases into {name_of(code)}: {fault}. "
         "Use a model that knows the language better."
     )
 

@@ -111,7 +111,8 @@ def sentence(key: str, situation: Situation, reading: Reading) -> str:
 def spelling(value: str, situation: Situation, lead_in: str = "") -> str:
     letters = situation.phrases.letters(value)
     asked_before = any(letters in (instruction.say or "") for _, instruction in situation.spoken)
-    return f"{lead_in} {situation.phrases.spelled(value, as_in=asked_before)}".strip()
+    as_in = asked_before or (situation.phrases.always_as_in and not situation.is_text)
+    return f"{lead_in} {situation.phrases.spelled(value, as_in)}".strip()
 
 
 def _part(key: str, situation: Situation, reading: Reading) -> tuple[str, str]:

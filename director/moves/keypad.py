@@ -3,7 +3,7 @@
 from collections import Counter
 
 from steerableplex.core.internal_api import End
-from steerableplex.core.language import is_built_in
+from steerableplex.core.language import ENGLISH, is_built_in
 from steerableplex.core.speech import Direction
 from steerableplex.director import wording
 from steerableplex.director.moves import Answer, NoAnswer, timing
@@ -34,7 +34,9 @@ def for_goal(situation: Situation, reading: Reading) -> Direction | None:
 def unforeseen(situation: Situation, reading: Reading) -> Answer:
     keypad = situation.language.keypad
     if keys := keypad.literal_keys(reading.key):
-        return wording.press("answer", keys)
+        # Outside English, the reader too often finds an entry that only seems to suit the caller's line.
+        doubt = {} if situation.language.code == ENGLISH else {"guessed_at": situation.question}
+        return wording.press("answer", keys, **doubt)
     takes_readers_word = not is_built_in(situation.language.code)
     return NoAnswer() if takes_readers_word or keypad.entries(situation.turn_text) else None
 

@@ -68,6 +68,13 @@ def without_reply(situation: Situation) -> Direction | End | None:
     if situation.unanswered_lines >= MAX_UNANSWERED_LINES:
         if situation.context.silent_s < NO_REPLY_S:
             return None
+        in_menu = (
+            (each.unanswered and each.unanswered.menu) or (each.keys and each.guessed_at)
+            for _, each in situation.spoken
+        )
+        if situation.is_text and any(in_menu):
+            # On the phone it would play again, but in text no time passes for it.
+            return End(cause="caller_stuck", reason="Our caller had no key for a menu that takes only keys.")
         reason = f"The agent left {MAX_UNANSWERED_LINES} lines in a row unanswered."
         return End(cause="agent_silent", reason=reason, state=situation.context.state)
     if courtesy and not situation.goal:

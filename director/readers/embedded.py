@@ -1,13 +1,16 @@
 """The reader that needs no endpoint: a small model scores the scenario against the agent's turn."""
 
 import asyncio
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from steerableplex.core.errors import ModelError
-from steerableplex.core.language import ENGLISH, is_built_in
+from steerableplex.core.language import ENGLISH, is_built_in, name_of
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.text.values import Date, Time
+from steerableplex.core.text.words import sentences
 from steerableplex.director.comparing import share_a_word
 from steerableplex.director.language import Language, built_in
 from steerableplex.director.reading import Reading
@@ -17,6 +20,7 @@ from steerableplex.services.classifiers.dialogue_model import (
     Candidate,
     DialogueModel,
     Fit,
+    Part,
     Polarity,
     Scores,
     TurnKind,
@@ -73,15 +77,17 @@ class EmbeddedReader:
 
     async def prepare(self, scenario: Scenario) -> Language:
         if not is_built_in(scenario.language):
-            raise ModelError(f"Only an LLM can read {scenario.language}, and the director has none.")
+            raise ModelError(f"Only an LLM can read {name_of(scenario.language)}, and the director has none.")
         await asyncio.to_thread(dialogue_model, scenario.language)
         return built_in(scenario.language)
 
     async def read(self, situation: Situation) -> Reading:
-        if not (turn := situation.turn_text):
+        if not (turn := situation.language.cues.yes_or_no.sub("", situation.turn_text)):
             return Reading()
+        situation = replace(situation, heard_as=turn)
         facts, earlier = situation.context.scenario.facts, situation.own_lines[-_RECALLED_LINES:]
         scores, fits = self._score(situation, earlier)
+        scores = replace(scores, part=_named_part(situation) or scores.part)
         kind, handed_over = _kind(scores, turn)
         may_ask = sum(scores.kinds[each] for each in _WANT_DETAILS) >= _MAY_ASK
         ungiven = (fit for key, fit in fits.facts.items() if not situation.has_said(facts[key]))
@@ -114,6 +120,9 @@ class EmbeddedReader:
             support = min(support, fits.goal if goal_answers else best_fact or recalled)
         yes_or_no = next((fit for key, fit in asked.items() if situation.is_yes_or_no(key)), Fit(1.0))
         is_sure = support >= _NO_GUESS and yes_or_no.polarity_chance >= _SURE
+        if kind == "anything_else" and situation.language.code != ENGLISH:
+            # The caller may now say goodbye, and this model can take an offer for that question.
+            is_sure &= scores.kinds["anything_else"] + scores.kinds["opens"] >= _SURE
         return Reading(
             kind=kind,
             handed_over=handed_over,
@@ -177,19 +186,36 @@ class EmbeddedReader:
         return [Fit(chance) for chance in chances]
 
     def _key(self, situation: Situation) -> str:
-        language = situation.language
-        goal = situation.goal
+        goal, language = situation.goal, situation.language
         if not goal or not (menu := language.keypad.entries(situation.turn_text)):
             return ""
         wanted = Candidate("topic", goal.press) if goal.press else Candidate("line", goal.say or goal.do)
-        named = [entry for entry in menu if goal.press and language.contains(entry.label, goal.press)]
+        singular = partial(language.cues.plural.sub, "")
+        named = [e for e in menu if goal.press and language.contains(singular(e.label), singular(goal.press))]
         fits = [_model(situation).read(entry.label, [wanted]).fits[0] for entry in named or menu]
         best = _best(fits, 0.0 if named else _BEST_THERE_IS if goal.press else _FITS)
-        return "" if best is None else (named or menu)[best].key
+        if best is None:
+            return ""
+        # No guess can be taken back here, so the model that errs more often must leave no doubt.
+        key = (named or menu)[best].key
+        rivals = [fit.chance for entry, fit in zip(named or menu, fits, strict=True) if entry.key != key]
+        is_plain = named or fits[best].chance - max(rivals, default=0.0) >= _FITS
+        return key if is_plain or language.code == ENGLISH else ""
 
 
 def _model(situation: Situation) -> DialogueModel:
     return dialogue_model(situation.language.code)
+
+
+def _named_part(situation: Situation) -> Part | None:
+    language = situation.language
+    cues: dict[Part, re.Pattern[str]] = {
+        "first_name": language.cues.first_name,
+        "last_name": language.cues.last_name,
+    }
+    return next(
+        (part for part, cue in cues.items() if language.has(cue, sentences(situation.question)[-1])), None
+    )
 
 
 def _first_option(situation: Situation, asked: dict[str, Fit]) -> Polarity:

@@ -9,7 +9,7 @@ from typing import Any, get_args
 from pydantic import TypeAdapter, ValidationError
 
 from steerableplex.core.errors import ModelError
-from steerableplex.core.language import ENGLISH, is_built_in
+from steerableplex.core.language import ENGLISH, is_built_in, name_of
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.validation import first_problem
 from steerableplex.director.language import Language, built_in
@@ -132,7 +132,7 @@ def _within_scenario(reading: Reading, situation: Situation) -> Reading:
 
 
 def _system(scenario: Scenario) -> str:
-    abroad = _IN_ANOTHER_LANGUAGE.format(language=scenario.language) * (scenario.language != ENGLISH)
+    abroad = _IN_ANOTHER_LANGUAGE.format(language=name_of(scenario.language)) * (scenario.language != ENGLISH)
     return f"{PROMPT}{abroad}\nThe scenario:\n{_scenario(scenario)}"
 
 

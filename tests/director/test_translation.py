@@ -76,7 +76,7 @@ async def test_the_phrases_are_translated_once_and_values_come_from_the_scenario
     moves = [await move(made, after_first_goal(SCENARIO, turn)) for turn in READINGS]
     assert [each.keys or each.say for each in moves] == [line for _, line in READINGS.values()]
     assert len(endpoint.requests) == before + len(READINGS)
-    assert "The call is in it." in endpoint.requests[-1]["messages"][0]["content"]
+    assert "The call is in Italian." in endpoint.requests[-1]["messages"][0]["content"]
 
 
 @pytest.mark.parametrize(
@@ -90,5 +90,5 @@ async def test_the_phrases_are_translated_once_and_values_come_from_the_scenario
 )
 async def test_a_translation_that_would_mislead_the_agent_is_refused(reader, slips):
     made, _ = await reader(**slips)
-    with pytest.raises(ModelError, match="could not put the caller's phrases into it"):
+    with pytest.raises(ModelError, match="could not put the caller's phrases into Italian"):
         await made.prepare(SCENARIO)

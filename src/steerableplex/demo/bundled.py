@@ -74,7 +74,9 @@ def verifying_at(url: str, scenario: Scenario) -> Scenario:
 @contextlib.contextmanager
 def agent_process(*command: str) -> Iterator[str]:
     """Run one of our commands that serves an agent on a free port, and give its address."""
-    environment = {key: value for key, value in os.environ.items() if not key.startswith("STEERABLEPLEX_")}
+    # Our flags' variables are not meant for it, but the folders of models are.
+    flags = [key for key in os.environ if key.startswith("STEERABLEPLEX_") and not key.endswith("_DIR")]
+    environment = {key: value for key, value in os.environ.items() if key not in flags}
     arguments = [sys.executable, "-m", "steerableplex.cli.main", *command, "--port", "0", "--until-eof"]
     # Its own session keeps Ctrl-C from it; it ends when our end of its input closes, however we end.
     with subprocess.Popen(

@@ -47,6 +47,7 @@ phrases:
   alphabet: [Antonio, Barcelona, Carmen, Dolores, España, Francia, Granada, Historia, Italia, José, Kilo, Lima, Madrid,
     Navarra, Ñandú, Oviedo, París, Queso, Roma, Sevilla, Toledo, Uruguay, Valencia, Washington, Xilófono, Yegua, Zaragoza]
   symbols: {.: punto, "@": arroba, _: guion bajo, "-": guion, +: más, /: barra}
+  always_as_in: true
   has_two_surnames: true
   usual: Hola, ¿en qué puedo ayudarle? Claro. ¿Con quién hablo? ¿Cuál es su número de teléfono? ¿Qué día?
 
@@ -66,12 +67,17 @@ cues:
   as_in: '\b([A-ZÑ]),? (?:de|como en|como) \w+'
   symbols: punto|guionbajo|guion|arroba
   polite: [quie, quer, quis, gust, nece, teng, tien, pued, podr, favo, grac, para, este, esta, hola, buen, dese, uste]
+  plural: '(?<=\w{3})e?s?\b'
+  yes_or_no: '(?i)(?<=\?) [^.?]*\bs[ií],? o no\b[^.?]*[.?]?$'
+  first_name: '^(?!.*apellid).*\b(nombre de pila|primer nombre)'
+  last_name: '^(?!.*nombre).*apellid'
   day_and_time: " "
   date_parts: {day: dia, month: mes, year: ano}
 
 keypad:
   press: (?:marqu?|puls|presion|oprim|digit|tecle|seleccion|eli[jg]|ingres|introdu[zc]c?|apriet|opci[oó]n)(?:[ae]r?|ando|iendo|[aáí])?
   before_key: el|la|n[uú]mero|opci[oó]n|tecla|bot[oó]n|signo|de|por favor
+  without_verb: '(?:el|la) '
   after_key: '(?: ahora)?'
   named:
     "*": asterisco|estrella

@@ -51,6 +51,7 @@ phrases:
   alphabet: [Anatole, Berthe, Célestin, Denise, Eugène, François, Gaston, Henri, Irma, Joseph, Kléber, Louis, Marcel,
     Nicolas, Oscar, Pierre, Québec, Raoul, Suzanne, Thérèse, Ursule, Victor, William, Xavier, Yvonne, Zoé]
   symbols: {.: point, "@": arobase, _: tiret bas, "-": tiret, +: plus, /: barre oblique}
+  always_as_in: true
   usual: Bonjour, comment puis-je vous aider ? Bien sûr. Quel est votre nom ? Votre numéro de téléphone ? Quel jour ?
 
 cues:
@@ -69,12 +70,17 @@ cues:
   as_in: '(?i)\b(\w),? comme (?:dans )?\w+'
   symbols: point|tiretbas|tiret|arobase
   polite: [voud, voul, veux, aime, souh, beso, vous, votr, pour, avec, plai, merc, bonj, pouv, peux, cett, avez, dans, faud]
+  plural: '(?<=\w{3})[sx]\b'
+  yes_or_no: '(?i)(?<=\?) [^.?]*\boui,? ou (?:par )?non\b[^.?]*[.?]?$'
+  first_name: '^(?!.*\bnom\b).*\bprenom'
+  last_name: '^(?!.*prenom).*\bnom de famille'
   day_and_time: " à "
   date_parts: {day: jour, month: mois, year: annee}
 
 keypad:
   press: (?:(?:appuy|tap|compos|press|s[eé]lectionn|entr|choisiss|saisiss)(?:e[zr]?|é|ant)|fai(?:tes?|re)|touche|option|choix)
   before_key: sur|le|la|num[eé]ro|chiffre|option|touche
+  without_verb: 'sur (?:le |la touche )?|le '
   after_key: '(?: (?:dès )?maintenant)?'
   named:
     "*": (?:l')?(?:[eé]toile|ast[eé]risque)

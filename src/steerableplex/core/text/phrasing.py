@@ -63,6 +63,8 @@ class Phrasebook(Value):
     spelling: str = "{value}."
     as_in: str = ""
     alphabet: list[str] = []
+    always_as_in: bool = False
+    """Bare letters are too often misheard in this language."""
     symbols: dict[str, str] = {}
     has_two_surnames: bool = False
     usual: str = ""
@@ -164,6 +166,6 @@ def lines_of(scenario: Scenario) -> list[str]:
         *(reply.say for reply in scenario.replies),
         *(phrases.fact(key, value) for key, value in facts.items()),
         *(phrases.chosen([value]) for value in facts.values() if _is_a_slot(value, scenario.language)),
-        *(phrases.spelled(word) for name in names for word in name.split()[-1:]),
+        *(phrases.spelled(word, phrases.always_as_in) for name in names for word in name.split()[-1:]),
         *filter(None, phrases.stock.model_dump().values()),
     ]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from rapidfuzz.distance import Levenshtein
 
+from steerableplex.core.text.phrasing import phrasebook
 from steerableplex.core.text.words import likeness, numbers, words
 from steerableplex.demo.clinic.records import Slot, records_in
 
@@ -77,7 +78,8 @@ class Answers:
         whole, last = (re.sub(r"\W", "", part).upper() for part in (name, name.split()[-1]))
         spelled = self.letters(text).replace("0", "O")
         if name in (patient.name for patient in self._patients):
-            return last if _on_file(spelled, (last, whole), 1) else None
+            is_spelled = _on_file(spelled, (last, whole), 1) or self._spells_by_alphabet(text, last)
+            return last if is_spelled else None
         return spelled if len(spelled) > 1 and spelled.isalpha() else None
 
     def referral_code(self, text: str) -> str | None:
@@ -98,6 +100,15 @@ class Answers:
     def payer(self, text: str) -> str | None:
         records = self._records
         return "self" if self._search(records.self_pay, text) else self._closest(text, records.insurers)
+
+    def _spells_by_alphabet(self, text: str, name: str) -> bool:
+        """STT garbles the letters of "M comme Marcel", so their words count. One may be lost."""
+        phrases = phrasebook(self._language)
+        wanted = [word for letter in name for word in phrases.alphabet if word[0] == letter]
+        return (
+            phrases.always_as_in
+            and sum(not self._closest(text, [word], _MISHEARD_NAME) for word in wanted) <= 1
+        )
 
     def _search(self, pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
         return pattern.search(" ".join(words(text, self._language)))

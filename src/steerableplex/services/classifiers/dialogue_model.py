@@ -49,7 +49,7 @@ Polarity = Literal["same", "opposite", "either"]
 Role = Literal["fact", "line", "topic"]
 
 ENCODER, HEAD, TOKENIZER = "encoder.onnx", "head.onnx", "tokenizer.json"
-ENGLISH_READER, MULTILINGUAL_READER = "reader", "reader"
+ENGLISH_READER, MULTILINGUAL_READER = "reader", "multilingual-reader"
 MAX_TOKENS = 96
 MAX_CANDIDATE_TOKENS = 32
 

@@ -1,13 +1,13 @@
 patients:
-  - {name: Lucía Romero, phone: "5555550134", referral_code: 7RAMOS}
-  - {name: Carlos Molina, phone: "3355550167", referral_code: K42MUX}
-  - {name: Teresa Salgado, phone: "8155550189", referral_code: F9LOTA}
+  - {name: Lucía Romero, phone: "3125550134", referral_code: 7RAMOS}
+  - {name: Carlos Molina, phone: "2125550167", referral_code: K42MUX}
+  - {name: Teresa Salgado, phone: "3055550189", referral_code: F9LOTA}
 services: [limpieza, revisión, extracción, consulta]
 days: [lunes, martes, miércoles, jueves, viernes, sábado]
 openings: [{day: martes, time: "3"}, {day: jueves, time: "10"}]
 slot: el {day} a las {time}
 insurers: [Sanitas, Adeslas, Mapfre, Asisa, Dentegra]
-phone_groups: [[1, 1], [1, 1, 1, 1], [1, 1, 1, 1]]
+phone_groups: [[1, 1, 1], [1, 1, 1], [1, 1, 1, 1]]
 voice: em_alex
 vocabulary: Clínica dental. Una limpieza, revisión, extracción, consulta. Se escribe G-A-R-Z-A. Sí. No.
 fillers: [eh, em, mm, mhm, ah, aja, vale, bueno, gracias]
