@@ -263,6 +263,14 @@ async def test_what_was_written_stays_when_the_endpoint_fails(serve, prompt, tmp
     assert "Stopped after 1 of 12" in capsys.readouterr().out
 
 
+async def test_a_line_that_is_copied_from_the_prompt_is_discarded(serve, prompt, tmp_path):
+    prompt.write_text(f"{PROMPT}Book a repair for Monday first.")
+    writer, copied = Writer(), {"customer_says": "Book a repair for Monday first."}
+    llm = await serve(lambda request: writer(request) | copied)
+    made = await asyncio.to_thread(generate, prompt, llm, out=tmp_path / "suite", count=1)
+    assert made.scenarios[0].goals[0].say == "How much is a tune-up?"
+
+
 async def test_a_model_that_gives_nothing_is_an_error(serve, prompt, tmp_path):
     flags = authoring.WriterFlags((await serve(lambda request: "I'd love to help!")).url, "x")
     with pytest.raises(ModelError, match="no scenario that could be used"):

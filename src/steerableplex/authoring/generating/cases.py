@@ -89,7 +89,8 @@ class Cases:
         }
         # The agent could say a word that the caller has used before without having taken the change in.
         known = " ".join([first, *facts.values()])
-        if not (wordings := self._new_wordings(new, known)):
+        is_alike = bool(vocabulary.values(new)) == bool(vocabulary.values(old))
+        if not is_alike or not (wordings := self._new_wordings(new, known)):
             raise Unusable(Flaw.UNCHECKABLE)
         line = self._line_or(line, new, self._phrases.change.format(label=self._label(key), value=new))
         checks: Checks = [
@@ -217,6 +218,8 @@ class Cases:
         phrases, caller, used = self._phrases, self._caller(), self._used.setdefault(task.title, [])
         idea = self._ideas.request(task, caller[phrases.name_label], with_details, used)
         line = screening.callers_line(idea.line, self._vocabulary)
+        if screening.sentence_of(self._prompt, line):  # A small model copies the agent's instructions.
+            raise Unusable(Flaw.AGENTS_LINE)
         used.append(line)
         details = screening.facts_of(idea.details, line, self._vocabulary)
         # The caller's own name and number are no business of a check's, and it has only one of each.

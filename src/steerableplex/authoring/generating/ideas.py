@@ -139,6 +139,7 @@ class Ideas:
                 {name: _said(given, name) for name in list(given)[:_MOST_PARAMETERS]},
             )
         named = {_said(each, "name"): _said(each, "value") for each in _objects(given, _MOST_PARAMETERS)}
+        named.pop("customer_says", None)  # A small model takes our own key for a detail.
         return Request(_said(answer, "customer_says"), named)
 
     def change(self, request: str, name: str, value: str, choices: Sequence[str]) -> tuple[str, str]:
