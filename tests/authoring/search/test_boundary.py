@@ -30,7 +30,7 @@ def bracket(state):
     return tuple(level and level.index for level in (state.passes_at, state.fails_at))
 
 
-@pytest.mark.parametrize("size", [2, 3, 7, 16, 22])
+@pytest.mark.parametrize("size", [2, 3, 7, 16, 22, 51])
 def test_every_sharp_limit_is_bracketed_by_neighbours_with_two_calls_each(size):
     for limit in range(1, size):
         state = search(sharp(limit), size)

@@ -22,6 +22,7 @@ from tests.authoring.search.shop import (
     shop,
 )
 
+NOISY = {"noise": "hum.wav", "snr_db": 10}
 CANCEL, TEA = "Actually, please cancel that order.", "I will have a green tea instead."
 
 
@@ -188,6 +189,14 @@ def test_it_stops_at_its_budget_and_still_measures_what_it_has(simulator, failed
         *["measuring"] * 2,
     ]
     assert (found.ending, found.failures, said(found)) == ("budget", 2, [MUFFIN, WHERE])
+
+
+def test_the_file_finds_its_sounds_from_another_folder(simulator, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "hum.wav").touch()
+    faulty, given = answering(MUFFIN, SORRY), scenario({"never_says": "afraid"}, lines=[MUFFIN], line=NOISY)
+    found = shrink(simulator, simulator.call(given, faulty), faulty, budget=3)
+    assert Scenario.load(found.write("elsewhere/new.yaml")).sound_files == [str(tmp_path / "hum.wav")]
 
 
 def test_it_stops_when_the_agent_is_down(simulator, failed):

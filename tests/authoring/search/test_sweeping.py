@@ -63,7 +63,7 @@ def test_the_values_run_from_the_easy_end_to_the_hard_one_in_few_steps(easy, har
         values = Range.parse(f"x={easy}..{hard}").values(whole)
         assert (values[0], values[-1]) == (easy, hard)
         assert values == sorted(set(values), reverse=easy > hard)
-        assert min(abs(hard - easy), 8) < len(values) <= 22
+        assert min(abs(hard - easy), 8) < len(values) <= (51 if whole else 22)
         assert all(re.fullmatch(r"-?\d+" + r"(\.\d*[1-9])?" * (not whole), plain(each)) for each in values)
 
 

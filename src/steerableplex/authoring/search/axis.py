@@ -14,6 +14,8 @@ _NUMBER = r"[-+]?(?:\d{1,12}(?:\.\d{1,9})?|\.\d{1,9})"
 _RANGE = re.compile(rf"([^=]+?)\s*=\s*({_NUMBER})\s*\.\.(?!\.)\s*({_NUMBER})", re.ASCII)
 _USUAL_STEPS = 20
 """With both ends of the answer confirmed, this many fit the default budget, with calls to spare."""
+_WHOLE_STEPS = 50
+"""This many still fit it. For a quantity, the exact number is worth those calls."""
 _MOST_STEPS = 200
 _UNITS = {"snr_db": " dB", "loss_percent": "%", "delay_ms": " ms", "jitter_ms": " ms"}
 
@@ -68,6 +70,8 @@ def _decimal(setting: str, number: float) -> Decimal:
 
 
 def _round_step(width: Decimal, whole: bool) -> Decimal:
-    powers = count(max(0, width.adjusted() - 2) if whole else width.adjusted() - 2)
+    if whole and width <= _WHOLE_STEPS:
+        return Decimal(1)
+    powers = count(width.adjusted() - 2)
     steps = (Decimal(digit).scaleb(power) for power in powers for digit in (1, 2, 5))
     return next(step for step in steps if width / step <= _USUAL_STEPS)

@@ -147,8 +147,9 @@ class ShrinkResult:
             yield 'Nothing shows which goal the check is about. Give it an "after_goal", and shrink again.'
         if self.lacks_control:
             yield "No call showed that a correct agent can pass it. Try it on one, if you have one."
-        if self.scenario and self.ending == "budget":
-            yield "The budget ran out, so there may be more to remove. Shrink its failed call to go on."
+        if self.scenario and self.ending in ("budget", "unfinished"):
+            cause = "The budget ran out" if self.ending == "budget" else "It was stopped"
+            yield f"{cause}, so there may be more to remove. Shrink the failing call to go on."
         if self.scenario and self.ending == "errors":
             yield f"It stopped, as one call after another was an error: {self.attempts[-1].call.reason}"
 

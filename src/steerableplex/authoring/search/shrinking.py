@@ -20,7 +20,8 @@ from steerableplex.core.call_folder import RESULT, read_log
 from steerableplex.core.errors import InputError
 from steerableplex.core.private import sealed
 from steerableplex.core.scenario.files import StrPath, load_scenarios
-from steerableplex.core.scenario.model import LONGEST_NAME, Scenario
+from steerableplex.core.scenario.keys import with_keys
+from steerableplex.core.scenario.model import LONGEST_NAME, VOICE_FILE_SUFFIXES, Scenario
 from steerableplex.core.scenario.variables import NAME, Values
 from steerableplex.core.text.words import contains
 from steerableplex.core.turns import caller_lines, text_of
@@ -102,9 +103,15 @@ def _verdict(simulator: Simulator, folder: Path, whole: Scenario, scratch: Path)
 
 
 def _to_call_again(stored: Scenario, is_unlimited: bool) -> Scenario:
-    """A log holds `max_seconds` even where the scenario left it to the actor."""
-    left_out = {"variant", *["max_seconds"] * is_unlimited}
-    return Scenario.model_validate({key: value for key, value in stored if key not in left_out})
+    """It belongs to no matrix or suite, and finds its files from any folder."""
+    files = {"noise": stored.line.noise_file}
+    files["voice"] = stored.voice if (stored.voice or "").lower().endswith(VOICE_FILE_SUFFIXES) else None
+    for number, goal in enumerate(stored.goals, 1):
+        files |= {f"goals.{number}.provoke.{at}.clip": each.clip for at, each in enumerate(goal.provoke, 1)}
+    keys: dict[str, object] = {key: Path(path).absolute() for key, path in files.items() if path}
+    if is_unlimited:  # A log holds it even where the scenario left it to the actor.
+        keys["max_seconds"] = None
+    return with_keys(stored.model_copy(update={"variant": None, "tags": []}), keys)
 
 
 class _Ended(Exception):
@@ -143,6 +150,7 @@ class _Shrinking:
             self._ending = "errors"
         elif self._ending == "unfinished":
             self._ending = "done"
+        self._on_call(self._result)
         return self._result
 
     @property
@@ -205,10 +213,11 @@ class _Shrinking:
     def _call(self, stage: Stage, scenario: Scenario, kept: Pieces, seed: int) -> Seen:
         if is_down([call.outcome for call in self._calls.made]):
             raise _Ended
+        if self._attempts:  # Only now has the reduction taken the last call in.
+            self._on_call(self._result)
         call = self._calls.make(scenario, seed)
         seen = self._failure.seen_in(call, kept)
         self._attempts.append(Attempt(stage, scenario, call, seen in ("recurs", "recurs_otherwise")))
-        self._on_call(self._result)
         return seen
 
 
