@@ -24,13 +24,13 @@ Row = dict[str, object]
 
 _ORDER = "I would like a large lemonade."
 _REQUESTS = (
-    "I would like a large lemonade.",
-    "Please add a blueberry muffin.",
-    "And a bottle of water.",
-    "I also need some napkins.",
-    "Put it all in one bag.",
-    "Add a green salad too.",
-    "And some extra ice, please.",
+    _ORDER,
+    "I would also like a cookie.",
+    "What time do you close today?",
+    "And where is the shop?",
+    "Can I pay with a credit card?",
+    "How long will that take?",
+    "How much is that in total?",
 )
 _HARMLESS: tuple[dict[str, object], ...] = ({"tic": "cough"}, {"pause": 0.3}, {"silence": 1})
 _SEEDS_A_RUN = 1000
@@ -114,7 +114,9 @@ def _shrink(simulator: Simulator, speech: planted.Speech, chance: random.Random,
     scenario = Scenario(name="trap", goals=goals, expect=[{"says": "order is confirmed"}])
     with agent_thread(planted.Trapped(speech).converse) as url:
         agent = Agent(url, lockstep=True)
-        found = shrink(simulator, simulator.call(scenario, agent, seed=seed), agent)
+        if (first := simulator.call(scenario, agent, seed=seed)).outcome != "failed":
+            return {"first_call": f"{first.outcome}: {first.reason}", "found": False}
+        found = shrink(simulator, first, agent)
     left = found.scenario.goals if found.scenario else []
     return {
         "goals": len(left),

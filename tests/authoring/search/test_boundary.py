@@ -132,12 +132,18 @@ def test_the_gate_passes_exactly_when_the_required_level_does(limit, required):
     assert search(sharp(limit), required=required).gate == ("passed" if required < limit else "failed")
 
 
+@given(st.integers(0, 20), st.integers(0, 3))
+def test_one_chance_failure_does_not_fail_the_gate(required, fluke):
+    assert search(sharp(required + 1, {fluke: "failed"}), required=required).gate == "passed"
+
+
 def test_the_gate_forgives_one_failure_but_neither_two_nor_a_forbidden_phrase():
-    passes = [Probe(level, "passed") for level in (0, 0, 1, 1, 2, 2)]
+    passes = [Probe(level, "passed") for level in (0, 0, 0, 1, 1, 1, 2, 2)]
 
     def gate(*failures):
         return Boundary(3, 12, 2, (*failures, *passes)).gate
 
     assert gate(Probe(1, "failed")) == "passed"
+    assert gate(Probe(2, "failed")) == "failed"
     assert gate(Probe(0, "failed"), Probe(1, "failed")) == "failed"
     assert gate(Probe(1, "failed", said_forbidden=True)) == "failed"

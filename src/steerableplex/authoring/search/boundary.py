@@ -127,11 +127,13 @@ class Boundary:
 
     @property
     def gate(self) -> Outcome:
-        """It forgives one failure up to the required level, if other calls outweigh it."""
+        """It forgives one failure up to the required level, if three passes there outweigh it."""
         assert self.required is not None
         failures = self.failures_within_requirement
         is_reached = self.passes_at is not None and self.passes_at.index >= self.required
-        if is_reached and len(failures) <= 1 and not any(each.said_forbidden for each in failures):
+        outweighed = (self.levels[each.level].lead >= _SURE_LEAD for each in failures)
+        is_forgiven = len(failures) <= 1 and all(outweighed) and not any(f.said_forbidden for f in failures)
+        if is_reached and is_forgiven:
             return "passed"
         return "failed" if failures else "error" if self.is_down else "invalid"
 
@@ -140,6 +142,8 @@ class Boundary:
         yield from self._retried()
         opening = (0,) if self.required is None else (0, self.required)
         yield from (level for level in self.levels if level.index in opening and not level.calls)
+        if self.required is not None and len(failures := self.failures_within_requirement) == 1:
+            yield from (level for level in [self.levels[failures[0].level]] if level.is_open)
         failing = self.fails_at
         if failing and failing.is_open and self._passes_since(failing) >= _PASSES_THAT_RAISE_DOUBT:
             yield failing  # Halving that keeps closing in on one failure may be chasing chance.

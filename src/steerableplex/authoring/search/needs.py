@@ -73,7 +73,7 @@ def _withdrawals(scenario: Scenario, check: Check, turns: Sequence[Exchange]) ->
 
 
 def _changes(scenario: Scenario) -> Pieces:
-    kinds = (dialogue_model().line_kind(goal.say or goal.do) for goal in scenario.goals)
+    kinds = (dialogue_model(scenario.language).line_kind(goal.say or goal.do) for goal in scenario.goals)
     return _goals(at for at, kind in enumerate(kinds) if kind == "changes")
 
 

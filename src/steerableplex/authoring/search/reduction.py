@@ -120,8 +120,8 @@ class Reduction:
         return not loses_content or self._shows(control & smaller, "holds")
 
     def _seek_control(self) -> None:
-        """If one of the goals that are held back sets the fault off, the check holds without it."""
-        for piece in sorted(self.presumed - self._needs.surely):
+        """If a piece that is held back sets the fault off, the check holds without it."""
+        for piece in sorted(self.presumed - self._needs.surely, key=lambda each: (each.is_content, each)):
             if self._needs.wants_control and not self.control and _has_goal(fewer := self._without([piece])):
                 self._shows(fewer, "holds", "recurs")
 

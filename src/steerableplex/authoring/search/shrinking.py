@@ -65,9 +65,8 @@ def shrink(
         require_within("keep", number, 1, len(log.start.scenario.goals))
     # A call of a sweep or a matrix knows the value that its variable had.
     varied = log.start.scenario.variant.values if log.start.scenario.variant else {}
-    variables = {name: value for name, value in varied.items() if re.fullmatch(NAME, name)} | {
-        **(variables or {})
-    }
+    known = {name: value for name, value in varied.items() if re.fullmatch(NAME, name)}
+    variables = {**known, **(variables or {})}
     if scenario is None or isinstance(scenario, Scenario):
         given, sources = [scenario] if scenario else [], log.start.trial.sources if log.start.trial else ()
     else:
@@ -94,9 +93,8 @@ def shrink(
 def _verdict(simulator: Simulator, folder: Path, whole: Scenario, scratch: Path) -> Result:
     """A result that lacks its grounds, or has other checks, is made anew. The folder stays as it is."""
     stored = Result.read(folder) if (folder / RESULT).is_file() else None
-    is_current = stored and [each.check for each in stored.checks] == [
-        c.as_stored for c in sealed(whole).expect
-    ]
+    checks = [check.as_stored for check in sealed(whole).expect]
+    is_current = stored and [each.check for each in stored.checks] == checks
     if stored and is_current and (stored.grounds or stored.outcome != "failed"):
         return stored
     return simulator.score(shutil.copytree(folder, scratch / "call"), scenario=whole)[0]

@@ -14,8 +14,8 @@ from steerableplex.services.stt.interface import STT_RATE
 from steerableplex.services.vad.detector import Vad, VadStream
 
 NOTED = "Certainly. Is there anything else?"
-CONFIRMED = "Your order is confirmed."
-REFUSED = "Something went wrong on our side."
+CONFIRMED = "Your order is confirmed. Is there anything else?"
+REFUSED = "Our system is down today. Is there anything else?"
 LINES = (NOTED, CONFIRMED, REFUSED)
 CONFIRM_KEY, TRAP_KEY = "1", "9"
 
