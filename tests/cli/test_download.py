@@ -51,7 +51,7 @@ def test_download_converts_what_a_restored_cache_lacks_and_nothing_else(tmp_path
     offline = restored_cache(tmp_path / "hub", speech.stt, speech.second_stt, "rhasspy/piper-voices")
     assets = tmp_path / "assets/steerableplex/whisper/int8"
     assets.mkdir(parents=True)
-    second = converted(speech.second_stt, "whisper")
+    second = converted(speech.second_stt)
     (assets / second.name).symlink_to(second)
     (weights,) = (tmp_path / "hub").glob("*whisper-base/snapshots/*/model.safetensors")
     weights.unlink()
@@ -61,4 +61,4 @@ def test_download_converts_what_a_restored_cache_lacks_and_nothing_else(tmp_path
     converting, left_out = run.stderr.splitlines()
     assert (run.returncode, converting) == (0, f"Converting {speech.stt}")
     assert left_out.startswith("Kokoro's voices are left out.")
-    assert (assets / converted(speech.stt, "whisper").name / "model.bin").is_file()
+    assert (assets / converted(speech.stt).name / "model.bin").is_file()

@@ -227,7 +227,7 @@ async def test_free_text_is_worded_and_a_failure_is_raised_by_ready(tokenizer: T
     harness.caller.perform(good, barge_in=False)
     await harness.run(3)
     assert harness.finals == [("When will it be ready?", 1)]
-    with pytest.raises(WordingError, match="No wording model"):
+    with pytest.raises(WordingError, match="no LLM to word"):
         Harness(tokenizer, guided=True).caller.ready(good)
 
 

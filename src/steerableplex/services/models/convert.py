@@ -1,4 +1,4 @@
-"""Converts Transformers checkpoints for CTranslate2, whose own converter would need torch."""
+"""Converts Whisper's Transformers checkpoints for CTranslate2, whose own converter would need torch."""
 
 import json
 import os
@@ -66,47 +66,17 @@ def _whisper(weights: Weights, config: dict[str, Any]) -> Any:
     return spec
 
 
-def _llama(weights: Weights, config: dict[str, Any]) -> Any:
-    spec = specs.TransformerDecoderModelSpec.from_config(
-        config["num_hidden_layers"],
-        config["num_attention_heads"],
-        activation=specs.Activation.SWISH,
-        ffn_glu=True,
-        rms_norm=True,
-        rotary_dim=0,
-        rotary_interleave=False,
-        rotary_base=config["rope_theta"],
-        num_heads_kv=config["num_key_value_heads"],
-    )
-    decoder = spec.decoder
-    decoder.scale_embeddings = False
-    decoder.embeddings.weight = weights["model.embed_tokens.weight"]
-    decoder.projection.weight = weights.get("lm_head.weight", decoder.embeddings.weight)
-    _norm(decoder.layer_norm, weights, "model.norm")
-    for index, layer in enumerate(decoder.layer):
-        at = f"model.layers.{index}"
-        _linear(layer.self_attention.linear[0], weights, *(f"{at}.self_attn.{p}_proj" for p in "qkv"))
-        _linear(layer.self_attention.linear[1], weights, f"{at}.self_attn.o_proj")
-        _norm(layer.self_attention.layer_norm, weights, f"{at}.input_layernorm")
-        _linear(layer.ffn.linear_0, weights, f"{at}.mlp.gate_proj")
-        _linear(layer.ffn.linear_0_noact, weights, f"{at}.mlp.up_proj")
-        _linear(layer.ffn.linear_1, weights, f"{at}.mlp.down_proj")
-        _norm(layer.ffn.layer_norm, weights, f"{at}.post_attention_layernorm")
-    spec.config.layer_norm_epsilon = config["rms_norm_eps"]
-    return spec
-
-
-def convert(kind: str, weights_file: str, config_file: str, tokenizer_file: str, folder: str) -> None:
+def convert(weights_file: str, config_file: str, tokenizer_file: str, folder: str) -> None:
     config = json.loads(Path(config_file).read_bytes())
-    if config.get("model_type") != kind:
+    if config.get("model_type") != "whisper":
         sys.exit(f"its model_type is {config.get('model_type')}")
     weights = {name: tensor.astype(np.float32) for name, tensor in load_file(weights_file).items()}
-    spec = {"whisper": _whisper, "llama": _llama}[kind](weights, config)
+    spec = _whisper(weights, config)
     tokenizer = Tokenizer.from_file(tokenizer_file)
     tokens = {index: token for token, index in tokenizer.get_vocab().items()}
-    if kind == "whisper":  # Its languages stand between these two tokens.
-        first, last = map(tokenizer.token_to_id, ("<|startoftranscript|>", "<|translate|>"))
-        spec.config.lang_ids = list(range(first + 1, last))
+    # Its languages stand between these two tokens.
+    first, last = map(tokenizer.token_to_id, ("<|startoftranscript|>", "<|translate|>"))
+    spec.config.lang_ids = list(range(first + 1, last))
     spec.register_vocabulary([tokens.get(index, f"<|{index}|>") for index in range(config["vocab_size"])])
     spec.validate()
     spec.optimize(quantization="int8")

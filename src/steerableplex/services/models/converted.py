@@ -7,7 +7,6 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
 from huggingface_hub import cached_assets_path
 
@@ -20,16 +19,16 @@ _LAYOUT = 3
 """Raise it when `convert` writes something else."""
 
 
-def converted(source: str, kind: Literal["whisper", "llama"]) -> Path:
-    """The folder of a model's int8 conversion, which is made on first use."""
+def converted(source: str) -> Path:
+    """The folder of a Whisper model's int8 conversion, which is made on first use."""
     weights = fetch(source, "model.safetensors")
     config = fetch(source, "config.json")
     tokenizer = fetch(source, "tokenizer.json")
     try:
-        folder = Path(cached_assets_path("steerableplex", kind, "int8")) / _key(source, weights)
+        folder = Path(cached_assets_path("steerableplex", "whisper", "int8")) / _key(source, weights)
         if not folder.is_dir():
             logger.info("Converting %s", source)
-            _convert(source, kind, (weights, config, tokenizer), folder)
+            _convert(source, (weights, config, tokenizer), folder)
     except OSError as error:
         raise ModelError(
             f"Cannot keep the conversion of {source} in {error.filename}: {error.strerror}. "
@@ -49,15 +48,15 @@ def _key(source: str, weights: Path) -> str:
     return hashlib.sha256(f"{_LAYOUT} {stamp}".encode()).hexdigest()[:16]
 
 
-def _convert(source: str, kind: str, files: Sequence[Path], folder: Path) -> None:
+def _convert(source: str, files: Sequence[Path], folder: Path) -> None:
     # A process of its own gives the memory back, and a rename never exposes half a model.
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         draft = Path(scratch) / "model"
-        command = [sys.executable, "-m", "steerableplex.services.models.convert", kind]
+        command = [sys.executable, "-m", "steerableplex.services.models.convert"]
         run = subprocess.run([*command, *files, draft], capture_output=True, text=True)
         if run.returncode:
             cause = run.stderr.strip().rpartition("\n")[2] or f"exit status {run.returncode}"
-            raise ModelError(f"Cannot convert {source} as a {kind} model: {cause}")
+            raise ModelError(f"Cannot convert {source} as a whisper model: {cause}")
         try:
             draft.rename(folder)
         except OSError:

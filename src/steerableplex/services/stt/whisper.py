@@ -70,7 +70,7 @@ class Whisper(STTProvider):
 
     @classmethod
     def fetch(cls, model: str) -> None:
-        converted(model, "whisper")
+        converted(model)
 
     @classmethod
     def understands(cls, model: str, language: str) -> bool:
@@ -80,7 +80,7 @@ class Whisper(STTProvider):
     def __init__(self, source: str, vocabulary: str = "") -> None:
         """`vocabulary` biases Whisper toward its words, so nothing that feeds a verdict may use it."""
         self.name = source
-        folder = converted(source, "whisper")
+        folder = converted(source)
         # At least two, so that the end of a turn need not queue behind a partial.
         threads = min(8, max(2, (os.cpu_count() or 2) // 2))
         self._worker = Worker(source, threads)
