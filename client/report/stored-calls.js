@@ -41,7 +41,7 @@ export class StoredCalls {
   #audio(article) {
     const { sound, recording } = article.dataset;
     if (sound === "embedded") {
-      const bytes = atob(article.querySelector("audio").getAttribute("src").split(",")[1]);
+      const bytes = atob(/base64,([^"]*)/.exec(article.querySelector(".sound").innerHTML)[1]);
       const mp3 = Uint8Array.from(bytes, (byte) => byte.charCodeAt(0));
       return URL.createObjectURL(new Blob([mp3], { type: "audio/mpeg" }));
     }

@@ -217,7 +217,8 @@ def test_without_scripts_or_styles_the_verdicts_and_transcripts_can_be_read(tab,
             *("order #18 failed", "No 17.", "✕ It did not hold."),
             f"4.0 agent {REFUND[1][3]}",
         ]
-        assert tab.each(f"{call} audio", "each.src.slice(0, 15)") == ["data:audio/mpeg"]
+        example = tab.each(".hear", "each.hash.slice(1)")[0]
+        assert tab.each(f"[id='{example}'] audio", "each.src.slice(0, 15)") == ["data:audio/mpeg"]
         assert tab.js("[...document.links].every((a) => !a.hash || document.getElementById(a.hash.slice(1)))")
     tab.errors.clear()  # The policy's own refusals.
 

@@ -21,7 +21,7 @@ from steerableplex.evaluation.suite import by_scenario
 
 Sound = Literal["embedded", "left_out", "missing", "text"]
 
-_MOST_QUOTED_LINES = 6
+_MOST_EXAMPLES, _MOST_QUOTED_LINES = 8, 6
 _PAGE_IDS = ("overview", "calls", "call", "filter", "transcripts", "audio")
 
 
@@ -47,6 +47,8 @@ class Listing:
         self._anchors = Counter(_PAGE_IDS)
         self.rows: list[Entry] = []
         """The last tries, the worst first."""
+        self.examples: list[Entry] = []
+        """Those of the first causes."""
 
     def __getitem__(self, call: Result) -> Entry:
         return self._entries[id(call)]
@@ -70,6 +72,7 @@ class Listing:
 
     def finish(self, causes: Sequence[Cause], max_audio_mb: float, first: Sequence[Result] = ()) -> None:
         """Share out the room for audio. Each cause gets its first call in before any gets its second."""
+        self.examples = self.of(cause.example for cause in causes[:_MOST_EXAMPLES])
         for cause in causes:
             for call in cause.calls:
                 self[call].causes.append(cause.title)
