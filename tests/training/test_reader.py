@@ -1,7 +1,10 @@
 import json
 
+import pytest
+
 from steerableplex.cli import train
 from steerableplex.cli.bench import offline
+from steerableplex.core.errors import InputError
 from steerableplex.services.classifiers.dialogue_model import Candidate, DialogueModel
 from tests.programs import steerableplex
 
@@ -26,6 +29,20 @@ def test_the_recipe_writes_a_model_that_the_reader_loads(tmp_path):
     phone, pet = DialogueModel(tmp_path / "reader").read("What is your phone number?", facts).fits
     assert phone.chance > pet.chance
     assert sum(path.stat().st_size for path in (tmp_path / "reader").glob("*.onnx")) < 25_000_000
+
+
+@pytest.mark.long
+def test_the_multilingual_recipe_writes_a_small_model_that_matches_across_languages(tmp_path):
+    train.reader(labelled(tmp_path), out=tmp_path / "reader", multilingual=True, steps=3)
+    facts = [Candidate("fact", "phone number: 555 0134"), Candidate("fact", "pet: a small brown dog")]
+    phone, pet = DialogueModel(tmp_path / "reader").read("¿Cuál es su teléfono?", facts).fits
+    assert phone.chance > pet.chance
+    assert (tmp_path / "reader/encoder.onnx").stat().st_size < 30_000_000
+
+
+def test_a_language_that_the_model_is_not_for_is_refused(tmp_path):
+    with pytest.raises(InputError, match="--language es: this model is for en"):
+        train.reader(labelled(tmp_path), out=tmp_path / "reader", language=["es"])
 
 
 def test_the_benchmark_counts_right_and_wrong_moves(tmp_path, capsys):
