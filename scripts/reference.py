@@ -229,6 +229,8 @@ def _python_api() -> Iterator[str]:
             yield from (inspect.getdoc(exported) or "", _classes_of(exported))
         elif inspect.isclass(exported):
             yield from _class(exported)
+        elif inspect.isfunction(exported):
+            yield _function(exported)
         else:
             yield _alias(name)
 
@@ -246,6 +248,12 @@ def _documented(body: Sequence[ast.stmt]) -> Iterator[tuple[ast.stmt, str]]:
                 yield node, inspect.cleandoc(text)
             case _:
                 yield node, ""
+
+
+def _function(exported: Any) -> str:
+    (node,) = _tree(exported).body
+    signature = f"{node.name}({ast.unparse(node.args)}) -> {ast.unparse(node.returns)}"
+    return f"`{signature}`\n\n{ast.get_docstring(node)}"
 
 
 def _alias(name: str) -> str:

@@ -9,7 +9,7 @@ from steerableplex.core.agents import Agent
 from steerableplex.core.audio.frames import HIGHEST_RATE, LOWEST_RATE
 from steerableplex.core.call_folder import new_call_id
 from steerableplex.core.clock import Lockstep
-from steerableplex.core.errors import InputError, ProtocolError, SteerablePlexError
+from steerableplex.core.errors import AgentBusyError, InputError, ProtocolError, SteerablePlexError
 from steerableplex.core.events import Trial
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.speech import Sampling
@@ -82,4 +82,4 @@ async def _connect(codec: Codec, agent: Agent, dialler: Dialler) -> Socket:
         )
         if not isinstance(error, SteerablePlexError):
             cause = f"The {codec.name} protocol failed to connect: {cause}"
-        raise ProtocolError(cause) from None
+        raise (AgentBusyError if isinstance(error, AgentBusyError) else ProtocolError)(cause) from None

@@ -15,7 +15,7 @@ from steerableplex.actor.interface import Actor, UnclearLine
 from steerableplex.core.audio.frames import FRAME_MS, LOWEST_RATE, SAMPLE_RATE
 from steerableplex.core.call_log import CallLog
 from steerableplex.core.clock import Clock, RealTime
-from steerableplex.core.errors import BusyError, SteerablePlexError
+from steerableplex.core.errors import AgentBusyError, BusyError, SteerablePlexError
 from steerableplex.core.events import Cause, Ended, Event, Started, Trial
 from steerableplex.core.internal_api import LONG_POLL_S
 from steerableplex.core.private import Private, sealed, secrets_in
@@ -33,6 +33,7 @@ from steerableplex.server.call.line import PhoneLine
 from steerableplex.server.call.loop import Call, Parts
 from steerableplex.server.call.recorder import Recorder
 from steerableplex.server.call.sounds import read_sound
+from steerableplex.server.places import Places
 from steerableplex.server.protocols.codec import Codec
 from steerableplex.server.transports.interface import Socket
 from steerableplex.services.stt.interface import STT
@@ -75,13 +76,13 @@ def _as_carried(scenario: Scenario, rate: int) -> Scenario:
 
 class CallRegistry:
     def __init__(
-        self, actor: Actor, stt: STT, out: Path, max_calls: int, secrets: Secrets | None = None
+        self, actor: Actor, stt: STT, out: Path, places: Places, secrets: Secrets | None = None
     ) -> None:
         """`secrets` are those of our other endpoints, which an agent may share."""
         self._secrets = secrets or Secrets()
         self.private: dict[str, Private] = {}
         """What each call's folder leaves out, until whoever scores the call takes it."""
-        self.actor, self._stt, self._out, self._max_calls = actor, stt, out, max_calls
+        self.actor, self._stt, self._out, self.places = actor, stt, out, places
         self.calls: dict[str, Call] = {}
         self.changes = Counter()
         self.director_found = asyncio.Event()
@@ -89,12 +90,7 @@ class CallRegistry:
         self.feeds: dict[str, Feed] = {}
         self._real_time, self._vad = RealTime(), Vad()
         self.closed = False
-        self._admitted = 0
         self._director_seen = 0.0
-
-    @property
-    def free_places(self) -> int:
-        return self._max_calls - self._admitted
 
     @property
     def has_director(self) -> bool:
@@ -125,17 +121,16 @@ class CallRegistry:
 
     async def hold(self, call_request: CallRequest) -> Path:
         """Hold one call, and return its folder. Raises `BusyError`, and leaves no folder, if we are full."""
-        if not self.free_places:
+        if not self.places.take():
             telemetry.REFUSED_CALLS.inc()
             left_s = [call.log.limit_s - call.now_s for call in self.calls.values()]
             raise BusyError("The server is full.", math.ceil(min([_LONGEST_RETRY_S, *left_s])) + 1)
-        self._admitted += 1
         try:
             async with AsyncExitStack() as stack:
                 stack.enter_context(telemetry.LIVE_CALLS.track_inprogress())
                 return await self._hold(call_request, stack)
         finally:
-            self._admitted -= 1
+            self.places.give_back()
 
     async def _hold(self, call_request: CallRequest, stack: AsyncExitStack) -> Path:
         clock = call_request.clock or self._real_time
@@ -171,6 +166,7 @@ class CallRegistry:
         )
         call: Call | None = None
         ending: tuple[Cause, str] | None = None
+        busy = False
         try:
             if failure:
                 raise failure
@@ -186,15 +182,16 @@ class CallRegistry:
             self.calls[call_request.call_id] = call
             self.changes.rise()
             ending = await call.run()
+            busy = bool(connection.loss and connection.loss.busy)
         except SteerablePlexError as error:
-            ending = ("error", str(error))
+            ending, busy = ("error", str(error)), isinstance(error, AgentBusyError)
         except Exception as error:
             logger.exception("The call failed", extra=named)
             ending = ("error", f"SteerablePlex failed: {hidden.hide(repr(error), 1000)}")
         finally:
             at_s, late_ms = (call.now_s, call.lateness.max_ms) if call else (0.0, 0.0)
             end = (
-                Ended(at_s=at_s, cause=ending[0], reason=ending[1], max_late_ms=late_ms)
+                Ended(at_s=at_s, cause=ending[0], reason=ending[1], max_late_ms=late_ms, busy=busy)
                 if ending
                 else Ended.cut_off(at_s, late_ms)
             )

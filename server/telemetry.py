@@ -4,7 +4,7 @@ from prometheus_client import Counter, Gauge, Histogram
 
 CALLS = Counter("steerableplex_calls", "Calls that have a result.", ["outcome"])
 REFUSED_CALLS = Counter("steerableplex_refused_calls", "Calls refused for want of room.")
-LIVE_CALLS = Gauge("steerableplex_live_calls", "Calls in progress.")
+LIVE_CALLS = Gauge("steerableplex_live_calls", "Calls in progress.", multiprocess_mode="livesum")
 FRAME_SECONDS = Histogram(
     "steerableplex_frame_seconds",
     "The time taken by one call's 20 ms frame.",

@@ -25,6 +25,7 @@ from steerableplex.server.api.public import public_api
 from steerableplex.server.api.state import ServerState
 from steerableplex.server.api.web import serving
 from steerableplex.server.dialling import dial_request
+from steerableplex.server.places import Places
 from steerableplex.server.registry import CallRegistry
 from tests.clocks import Paced
 
@@ -77,7 +78,9 @@ class Exchange:
     async def start(self, directed=True, secrets=None, verify_headers=None):
         if not self.runner:
             self.stack.callback(self.actor.close)
-            registry = _Registry(self.actor, self.transcriber.first, self.out, self.max_calls, secrets)
+            registry = _Registry(
+                self.actor, self.transcriber.first, self.out, Places(self.max_calls), secrets
+            )
             registry.clock = self.clock
             scorer = Scorer(self.transcriber, self.judge, verify_headers or {})
             scoring = await self.stack.enter_async_context(side_loop("scoring"))

@@ -38,7 +38,7 @@ def loads(monkeypatch, stt, second_stt):
     """The names of the STT models that were asked for."""
     asked = []
 
-    def load(name):
+    def load(name, background):
         asked.append(name)
         return {stt.name: stt, second_stt.name: second_stt}[name]
 

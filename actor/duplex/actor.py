@@ -8,15 +8,14 @@ from dataclasses import dataclass
 from steerableplex.actor.duplex.call import Call
 from steerableplex.actor.duplex.columns import MODEL_FRAME_S, Column, prompt_prefix
 from steerableplex.actor.duplex.guide import Guide
+from steerableplex.actor.duplex.interface import Cast, Description, RunningEngine
 from steerableplex.actor.duplex.manifest import Manifest
 from steerableplex.actor.duplex.scheduler import OVERTIME_FRAMES
 from steerableplex.actor.duplex.session import DuplexSession
 from steerableplex.actor.duplex.splice import Splice
 from steerableplex.actor.duplex.steering import Steering
 from steerableplex.actor.duplex.text import Tokenizer, instruction_text, role_text
-from steerableplex.actor.duplex.thread import EngineThread
 from steerableplex.actor.duplex.transcript import Transcript
-from steerableplex.actor.duplex.voices import Voices
 from steerableplex.actor.interface import UnclearLine, Wording
 from steerableplex.core.errors import InputError, TooLongError, WordingError
 from steerableplex.core.scenario.model import Scenario
@@ -34,14 +33,20 @@ def _frames(scenario: Scenario) -> int:
 
 @dataclass(frozen=True)
 class DuplexActor:
-    engine: EngineThread
-    tokenizer: Tokenizer
-    cast: Voices
-    manifest: Manifest | None
-    """With one, instructions are spliced. Without, speech is guided."""
+    engine: RunningEngine
+    cast: Cast
+    model: Description
     wording: Wording | None
-    sources: Mapping[str, str]
+    """Used only for a model that needs its speech guided."""
     buffer_ms: int
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.model.tokenizer
+
+    @property
+    def manifest(self) -> Manifest | None:
+        return self.model.manifest
 
     @property
     def name(self) -> str:
@@ -73,11 +78,12 @@ class DuplexActor:
 
     def models(self, scenario: Scenario) -> Mapping[str, str]:
         steering = {"steering": "splice" if self.manifest else "guided speech"}
-        wording = {"wording": self.wording.name} if self.wording else {}
-        return {**self.sources, "voice": self.cast.name(scenario.voice), **steering, **wording}
+        wording = {"wording": self.wording.name} if self.wording and not self.manifest else {}
+        return {**self.model.sources, "voice": self.cast.name(scenario.voice), **steering, **wording}
 
     def prompts(self, scenario: Scenario) -> Mapping[str, str]:
-        return {"duplex": role_text(scenario)} | ({"wording": self.wording.prompt} if self.wording else {})
+        wording = {"wording": self.wording.prompt} if self.wording and not self.manifest else {}
+        return {"duplex": role_text(scenario), **wording}
 
     async def rehearse(self, scenario: Scenario, real_time: bool = True) -> Sequence[UnclearLine]:
         return ()

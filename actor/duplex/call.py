@@ -17,6 +17,7 @@ from steerableplex.actor.duplex.columns import (
     Prefix,
     lay_out,
 )
+from steerableplex.core.audio.frames import Audio
 from steerableplex.core.errors import ModelError
 from steerableplex.core.speech import Sampling
 
@@ -65,6 +66,14 @@ class Spoken(NamedTuple):
     frame: Frame
     piece: Piece | None
     """The piece of the script that the frame's text is."""
+
+
+class Reply(NamedTuple):
+    """One 80 ms frame of the caller."""
+
+    audio: Audio
+    text: int
+    piece: Piece | None
 
 
 class Call:

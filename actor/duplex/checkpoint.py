@@ -7,7 +7,8 @@ from pathlib import Path
 import torch
 from pydantic import BaseModel, PositiveFloat
 
-from steerableplex.actor.duplex.files import find, read_json
+from steerableplex.actor.duplex.files import find
+from steerableplex.actor.duplex.json_file import read_json
 from steerableplex.actor.duplex.manifest import MANIFEST_FILE, PERSONAPLEX, Manifest, choose_preset
 from steerableplex.actor.duplex.mimi import Mimi, read_mimi
 from steerableplex.actor.duplex.settings import DuplexSettings

@@ -2,19 +2,16 @@
 
 import pickle
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import torch
 from huggingface_hub import try_to_load_from_cache
-from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
 
 from steerableplex.core.errors import InputError, ModelError
 from steerableplex.services.models.hub import MissingFileError, fetch
-
-Parsed = TypeVar("Parsed", bound=BaseModel)
 
 
 def find(source: str, filename: str) -> Path | None:
@@ -28,16 +25,6 @@ def find(source: str, filename: str) -> Path | None:
         if try_to_load_from_cache(source, filename) is None:
             raise
         return None
-
-
-def read_json(path: Path, kind: type[Parsed]) -> Parsed:
-    try:
-        return kind.model_validate_json(path.read_text("utf-8-sig"))
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"{path} cannot be read: {error}") from error
-    except ValidationError as error:
-        causes = [": ".join([*map(str, cause["loc"]), cause["msg"]]) for cause in error.errors()]
-        raise InputError(f"{path}: {'; '.join(causes)}.") from error
 
 
 def read_pickled(file: Path | IO[bytes], name: str) -> dict[str, Any]:

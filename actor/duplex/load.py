@@ -5,6 +5,7 @@ import torch
 from steerableplex.actor.duplex.actor import DuplexActor
 from steerableplex.actor.duplex.backend import choose_backend
 from steerableplex.actor.duplex.checkpoint import read_checkpoint
+from steerableplex.actor.duplex.interface import Cast, Description
 from steerableplex.actor.duplex.pipeline import Pipeline
 from steerableplex.actor.duplex.settings import DuplexSettings
 from steerableplex.actor.duplex.thread import EngineThread
@@ -13,10 +14,13 @@ from steerableplex.core.errors import ModelError
 
 
 def load_actor(settings: DuplexSettings, wording: Wording | None) -> DuplexActor:
-    """`wording` is used only for a model that needs its speech guided."""
+    """With its engine in this process."""
+    return DuplexActor(*load_engine(settings), wording, settings.buffer_ms)
+
+
+def load_engine(settings: DuplexSettings) -> tuple[EngineThread, Cast, Description]:
     backend = choose_backend(settings.device, settings.cache_bits)
     read = read_checkpoint(settings, backend.device)
-    worder = None if read.manifest else wording
     try:
         on_gpu = 128 if settings.cache_bits == 8 else 64
         max_calls = settings.max_calls or (4 if backend.device.type == "cpu" else on_gpu)
@@ -28,7 +32,5 @@ def load_actor(settings: DuplexSettings, wording: Wording | None) -> DuplexActor
         ) from error
     except RuntimeError as error:
         raise ModelError(f"The duplex engine cannot start on {backend.device}: {error}") from error
-    engine, sources = EngineThread(pipeline), {**read.sources, "cache": backend.cache_type}
-    return DuplexActor(
-        engine, read.tokenizer, read.voices, read.manifest, worder, sources, settings.buffer_ms
-    )
+    sources = {**read.sources, "cache": backend.cache_type}
+    return EngineThread(pipeline), read.voices, Description(read.tokenizer, read.manifest, sources)

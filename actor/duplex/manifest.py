@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeInt, StringConstraints
 
 from steerableplex.actor.duplex.columns import SILENCE, SINE, Column, span_columns
-from steerableplex.actor.duplex.files import read_json
+from steerableplex.actor.duplex.json_file import read_json
 from steerableplex.core.errors import InputError
 from steerableplex.core.speech import Value
 

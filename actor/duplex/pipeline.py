@@ -3,7 +3,6 @@
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,7 +10,7 @@ from torch import Tensor
 
 from steerableplex.actor.duplex.backend import Backend
 from steerableplex.actor.duplex.cache import page_bytes
-from steerableplex.actor.duplex.call import Call, Piece, Steer, awaited
+from steerableplex.actor.duplex.call import Call, Reply, Steer, awaited
 from steerableplex.actor.duplex.codec import Codec
 from steerableplex.actor.duplex.engine import Engine, Launched
 from steerableplex.actor.duplex.mimi import Mimi
@@ -25,14 +24,6 @@ ENGINE_BYTES = 3 * GIB // 2
 """GPU memory that the cache leaves for the model's graphs and its embedding table."""
 SPARE_BYTES = 5 * GIB // 2
 """What it leaves for speech recognition."""
-
-
-class Reply(NamedTuple):
-    """One 80 ms frame of the caller."""
-
-    audio: Audio
-    text: int
-    piece: Piece | None
 
 
 class Pipeline:

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from steerableplex.actor.duplex.call import Call
+from steerableplex.actor.duplex.call import Call, Reply
 from steerableplex.actor.duplex.columns import MODEL_FRAME_SAMPLES, Column
-from steerableplex.actor.duplex.pipeline import Reply
+from steerableplex.actor.duplex.interface import RunningEngine
 from steerableplex.actor.duplex.steering import Note, Steering
-from steerableplex.actor.duplex.thread import EngineThread
 from steerableplex.actor.duplex.transcript import Transcript, is_audible
 from steerableplex.actor.interface import Output
 from steerableplex.core.audio.frames import FRAME_MS, FRAME_SAMPLES, Audio, silence
@@ -24,7 +23,7 @@ class DuplexSession:
     def __init__(
         self,
         call: Call,
-        engine: EngineThread,
+        engine: RunningEngine,
         steering: Steering,
         transcript: Transcript,
         work: Work,

@@ -5,6 +5,8 @@ from typing import Literal
 
 from steerableplex.core.errors import InputError
 
+NEEDS_EXTRA = 'The duplex actor needs its extra ({}). Install it: pip install ".[duplex]"'
+
 CacheBits = Literal[16, 8]
 """16 stands for the model's own type, which on a CPU is float32."""
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, model_validator
 
 from steerableplex.actor.duplex.columns import CODEBOOK_SIZE, CODEBOOKS
-from steerableplex.actor.duplex.files import read_json
+from steerableplex.actor.duplex.json_file import read_json
 
 ARCHITECTURE_FILE = "architecture.json"
 _DELAYS = [0, *2 * [0, *[1] * (CODEBOOKS - 1)]]

@@ -3,33 +3,21 @@
 import threading
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, InvalidStateError
-from contextlib import suppress
+from concurrent.futures import Future
 from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
-from steerableplex.actor.duplex.call import Call, Steer
-from steerableplex.actor.duplex.pipeline import Pipeline, Reply
+from steerableplex.actor.duplex.call import Call, Reply, Steer
+from steerableplex.actor.duplex.interface import resolve
+from steerableplex.actor.duplex.pipeline import Pipeline
 from steerableplex.core.audio.frames import Audio
 from steerableplex.core.errors import ModelError, SteerablePlexError
 
 
-def _resolve(future: Future[Any], result: object) -> None:
-    # A call that ends cancels its futures from its own thread, at any moment.
-    with suppress(InvalidStateError):
-        if isinstance(result, Exception):
-            future.set_exception(result)
-        else:
-            future.set_result(result)
-
-
 class EngineThread:
-    """Every method but `close` returns at once, and every future that it gives is resolved in the end."""
-
     def __init__(self, pipeline: Pipeline) -> None:
-        self.window, self.room_for = pipeline.window, pipeline.pool.room_for
-        self._pipeline = pipeline
+        self.window, self._pipeline, self._pool = pipeline.window, pipeline, pipeline.pool
         self._commands: SimpleQueue[tuple[Callable[[], None], Future[Any]] | None] = SimpleQueue()
         self._owed: dict[Call, deque[Future[Any]]] = {}
         self.stopped: ModelError | None = None
@@ -39,10 +27,12 @@ class EngineThread:
 
     @property
     def pages_in_use(self) -> int:
-        return self._pipeline.pool.pages_in_use
+        return self._pool.pages_in_use
+
+    def room_for(self, positions: int, spare: int) -> int:
+        return self._pool.room_for(positions, spare)
 
     def join(self, call: Call) -> Future[None]:
-        """Resolved when the model has read the call's prompt."""
         future: Future[None] = Future()
         self._post(partial(self._join, call, future), future)
         return future
@@ -57,12 +47,16 @@ class EngineThread:
 
     def close(self) -> None:
         self._commands.put(None)
+        self.wait()
+
+    def wait(self) -> None:
+        """Until it has been closed, or has failed."""
         self._thread.join()
 
     def _post(self, command: Callable[[], None], future: Future[Any]) -> None:
         with self._stopping:
             if self.stopped:
-                _resolve(future, self.stopped)
+                resolve(future, self.stopped)
             else:
                 self._commands.put((command, future))
 
@@ -78,12 +72,12 @@ class EngineThread:
             self._owed[call].append(future)
             self._pipeline.hear(call, audio, steer)
         else:
-            _resolve(future, ModelError("The call has left the duplex engine."))
+            resolve(future, ModelError("The call has left the duplex engine."))
 
     def _drop(self, call: Call, reason: SteerablePlexError) -> None:
         self._pipeline.leave(call)
         for future in self._owed.pop(call, ()):
-            _resolve(future, reason)
+            resolve(future, reason)
 
     def _serve(self) -> None:
         reason = ModelError("The duplex actor has been closed.")
@@ -93,7 +87,7 @@ class EngineThread:
                     if isinstance(result, ModelError):
                         self._drop(call, result)
                     else:
-                        _resolve(self._owed[call].popleft(), result)
+                        resolve(self._owed[call].popleft(), result)
         except Exception as error:
             # A step that broke off leaves every call's cache in doubt, so none goes on.
             reason = ModelError(f"The duplex engine failed, and must be restarted: {error}")
@@ -104,7 +98,7 @@ class EngineThread:
             self._drop(call, reason)
         while not self._commands.empty():
             if posted := self._commands.get():
-                _resolve(posted[1], reason)
+                resolve(posted[1], reason)
         del self._pipeline
 
     def _obey(self) -> bool:

@@ -27,6 +27,7 @@ from steerableplex.actor.duplex.columns import (
     voice_prefix,
 )
 from steerableplex.actor.duplex.files import find, read_pickled
+from steerableplex.actor.duplex.interface import Cast
 from steerableplex.actor.duplex.mimi import Mimi
 from steerableplex.actor.duplex.shape import Shape
 from steerableplex.core.audio.frames import SAMPLE_RATE, Audio
@@ -35,7 +36,6 @@ from steerableplex.services.models.hub import fetch
 
 VOICES_ARCHIVE = "voices.tgz"
 
-_PERSONAPLEX_DEFAULT = "NATF0"
 _LOUDNESS_LUFS = -24
 _SHORTEST_CLIP_S, _LONGEST_CLIP_S = 0.5, 30
 _LARGEST_VOICE_BYTES = 64 * 2**20
@@ -126,25 +126,13 @@ def _read_clip(path: Path) -> Audio:
     return np.asarray(audio * 10 ** ((_LOUDNESS_LUFS - loudness) / 20), np.float32)
 
 
-class Voices:
-    """A scenario's voice is one of the model's, by name, or the path of a `.wav` or `.pt` file."""
-
+class Voices(Cast):
     def __init__(self, named: Mapping[str, Prefix], shape: Shape, mimi: Mimi) -> None:
         self._named, self._shape, self._mimi = named, shape, mimi
         self.names = list(named)
         self._read_once = lru_cache(maxsize=64)(self._read)
 
-    def name(self, voice: str | None) -> str:
-        if voice is None and self._named:
-            return _PERSONAPLEX_DEFAULT if _PERSONAPLEX_DEFAULT in self._named else next(iter(self._named))
-        if voice is not None and (voice in self._named or Path(voice).suffix.lower() in (".wav", ".pt")):
-            return voice
-        cause = f'The duplex model has no voice "{voice}".' if voice else "The duplex model has no voices."
-        choices = f"one of {', '.join(self._named)}, or " if self._named else ""
-        raise InputError(f'{cause} Set "voice" to {choices}the path of a WAV file.')
-
     def positions(self, voice: str | None) -> int:
-        """The length of `prefix`, without the wait for a recording to be encoded."""
         name = self.name(voice)
         if name.lower().endswith(".wav") and name not in self._named:
             return -(-len(_read_clip(self._file(name))) // MODEL_FRAME_SAMPLES)

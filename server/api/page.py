@@ -1,7 +1,6 @@
 """The browser client, what it needs to set a call up, and the routes that an operator polls."""
 
 import asyncio
-import secrets
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -68,7 +67,7 @@ class Prepared(Value):
 
 
 def add_page(app: FastAPI, state: ServerState, protocols: Mapping[str, ProtocolOffer]) -> None:
-    instance = secrets.token_hex(8)
+    instance = state.instance
     # In a development install the files are links.
     app.mount("/static", _Revalidated(directory=_CLIENT, follow_symlink=True))
 
@@ -101,7 +100,7 @@ def add_page(app: FastAPI, state: ServerState, protocols: Mapping[str, ProtocolO
         agents = None if state.agents is None else list(state.agents)
         if not state.loaded:
             return Status(phase=state.phase, instance=instance, agents=agents, protocols=list(protocols))
-        actor, free = state.registry.actor, state.registry.free_places
+        actor, free = state.registry.actor, state.registry.places.free
         return Status(
             phase=state.phase,
             instance=instance,

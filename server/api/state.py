@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import secrets
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,7 +69,9 @@ class ServerState:
     def __init__(self, out: Path, agents: Sequence[str] | None = None) -> None:
         """`agents` are the hosts that a client may have us dial. None allows any."""
         installed_kinds()  # Importing one later, for a client's scenario, would hold up live audio.
-        self.out, self.agents = out, agents
+        self.out, self.agents, self.instance = out, agents, secrets.token_hex(8)
+        self.on_job: Callable[[str, bool], None] = lambda call_id, is_ours: None
+        """Told when a call is taken, before any client can know its id, and when it has been judged."""
         self._parts: tuple[CallRegistry, ServerHooks] | None = None
         self._draining = False
         self._jobs: dict[str, asyncio.Task[BaseModel]] = {}
@@ -119,7 +122,7 @@ class ServerState:
     def reserving(self) -> Iterator[Reservation]:
         """Keep a place for a client that has yet to say what it wants, even if draining begins meanwhile."""
         self.require_ready()
-        if self.registry.free_places <= len(self._reserved):
+        if not self.registry.places.take():
             telemetry.REFUSED_CALLS.inc()
             raise BusyError("The server is full.")
         reservation = asyncio.get_running_loop().create_future()
@@ -132,6 +135,7 @@ class ServerState:
     def _release(self, reservation: Reservation | None) -> None:
         if reservation in self._reserved:
             self._reserved.remove(reservation)
+            self.registry.places.give_back()
             reservation.set_result(None)
 
     async def choose(self, wanted: Scenario | str, voice: str | None, protocol: str) -> Scenario:
@@ -167,11 +171,13 @@ class ServerState:
 
         def forget(job: asyncio.Task[BaseModel]) -> None:
             del self._jobs[call_request.call_id]
+            self.on_job(call_request.call_id, False)
             if not job.cancelled():
                 job.exception()  # Whoever still waits gets it, and the call's own log has the cause.
 
         job = self._jobs[call_request.call_id] = asyncio.create_task(hold())
         job.add_done_callback(forget)
+        self.on_job(call_request.call_id, True)
         return job
 
     async def _hold(self, call_request: CallRequest) -> Path:

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import json
 import socket
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
 from typing import Any
 
 import uvicorn
@@ -22,6 +22,9 @@ from steerableplex.server.call.loop import Call
 from steerableplex.server.call.steering import StaleError
 from steerableplex.server.registry import CallRegistry
 from steerableplex.server.transports.websocket import MAX_FRAGMENTS, MAX_MESSAGE_BYTES, MAX_UNREAD_BYTES
+
+Adopt = Callable[[socket.socket, bytes], Coroutine[None, None, None]]
+"""Goes on with a WebSocket's handshake, whose request another process has read."""
 
 _STATUS = {InputError: 422, WordingError: 422, StaleError: 409, BusyError: 429}
 
@@ -85,7 +88,9 @@ class _Server(uvicorn.Server):
 
 
 @contextlib.asynccontextmanager
-async def serving(app: FastAPI, listening: socket.socket) -> AsyncIterator[None]:
+async def serving(
+    app: FastAPI, listening: socket.socket, websockets: type[asyncio.Protocol] = _BoundedSocket
+) -> AsyncIterator[Adopt]:
     app.openapi()  # Built on its first request, it would stall the live calls.
     config = uvicorn.Config(
         app,
@@ -94,7 +99,7 @@ async def serving(app: FastAPI, listening: socket.socket) -> AsyncIterator[None]
         access_log=False,
         proxy_headers=False,
         http="h11",  # Uvicorn's other parser puts no limit on a request's headers.
-        ws=_BoundedSocket,
+        ws=websockets,
         ws_max_size=MAX_MESSAGE_BYTES,
         ws_per_message_deflate=False,
         ws_ping_interval=None,
@@ -105,8 +110,14 @@ async def serving(app: FastAPI, listening: socket.socket) -> AsyncIterator[None]
     running = asyncio.create_task(server.serve([listening]))
     while not server.started and not running.done():  # noqa: ASYNC110  Uvicorn offers only the flag.
         await asyncio.sleep(0.01)
+
+    async def adopt(client: socket.socket, head: bytes) -> None:
+        protocol = _BoundedSocket(config, server.server_state, {})
+        await asyncio.get_running_loop().connect_accepted_socket(lambda: protocol, client)
+        protocol.data_received(head)
+
     try:
-        yield
+        yield adopt
     finally:
         server.should_exit = True
         await running

@@ -12,7 +12,7 @@ from steerableplex.core.advice import named
 from steerableplex.core.audio.frames import FRAME_S, SAMPLE_RATE, Audio, silence, to_pcm
 from steerableplex.core.audio.resample import resampler
 from steerableplex.core.call_log import CallLog
-from steerableplex.core.errors import ProtocolError
+from steerableplex.core.errors import AgentBusyError, ProtocolError
 from steerableplex.core.events import AgentSignalled, Buffered, Cause, Event
 from steerableplex.core.redaction import Secrets
 from steerableplex.server.call.agent_events import AgentEvents
@@ -32,6 +32,7 @@ _MAX_QUOTED = 300
 _FLUSH_TIMEOUT_S = 2.0
 _CLOSE_TIMEOUT_S = 10.0
 _NORMAL_CLOSE_CODES = (1000, 1001, 1005)
+_TRY_AGAIN_LATER = 1013
 
 logger = logging.getLogger(__name__)
 
@@ -42,6 +43,7 @@ class Loss:
 
     cause: Cause
     reason: str
+    busy: bool = False
 
 
 @runtime_checkable
@@ -105,6 +107,8 @@ class Connection:
                 while not self._ready and not self.loss:
                     await self._advance()
         if not self._ready:
+            if self.loss and self.loss.busy:
+                raise AgentBusyError(self.loss.reason)
             if self.loss and self.loss.cause == "error":
                 raise ProtocolError(self.loss.reason)
             why = f"{self.loss.reason} " if self.loss else ""
@@ -215,6 +219,8 @@ class Connection:
             said = f"code {closed.code}" + (f', "{self._quote(closed.reason)}"' if closed.reason else "")
             if closed.code in _NORMAL_CLOSE_CODES:
                 self._lose("hung_up", "The agent hung up.")
+            elif closed.code == _TRY_AGAIN_LATER and not self._heard_audio:
+                self._lose("disconnected", f"The agent was too busy for the call ({said}).", busy=True)
             elif closed.code == 1009:
                 self._lose("error", f"A message was too large ({said}).")
             elif self._ready and not self._heard_audio:
@@ -294,6 +300,6 @@ class Connection:
         if cleared.seconds:
             self._events.clear(self._now_s, cleared.seconds)
 
-    def _lose(self, cause: Cause, reason: str) -> None:
-        self.loss = self.loss or Loss(cause, reason)
+    def _lose(self, cause: Cause, reason: str, busy: bool = False) -> None:
+        self.loss = self.loss or Loss(cause, reason, busy)
         self._progress.set()

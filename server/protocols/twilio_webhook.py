@@ -12,7 +12,7 @@ import httpx2
 
 from steerableplex.core.advice import named
 from steerableplex.core.agents import Agent
-from steerableplex.core.errors import ProtocolError
+from steerableplex.core.errors import ProtocolError, refused
 from steerableplex.core.net.addresses import is_loopback, is_url, public_address
 from steerableplex.server.protocols.signals import Note
 from steerableplex.server.protocols.twiml import Stream, read_twiml
@@ -71,7 +71,7 @@ class Webhook:
                 method = method if response.status_code in (307, 308) else "GET"
                 continue
             if not response.is_success:
-                raise ProtocolError(self._refusal(response.status_code))
+                raise refused(self._refusal(response.status_code), response.status_code)
             document = read_twiml(response.content, self._agent.secrets)
             self.notes += [Note(f"twiml {verb}", text) for verb, text in document.passed_over]
             await asyncio.sleep(pause_s := min(document.pause_s, pause_left_s))

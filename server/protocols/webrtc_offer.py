@@ -8,7 +8,7 @@ from urllib.parse import quote, urlsplit
 from pydantic import BaseModel, Field, ValidationError
 
 from steerableplex.core.agents import Agent
-from steerableplex.core.errors import ProtocolError
+from steerableplex.core.errors import refused
 from steerableplex.core.net.addresses import public_address
 from steerableplex.server.transports import webrtc
 from steerableplex.server.transports.dialler import Dialler
@@ -98,4 +98,4 @@ async def _post(dialler: Dialler, url: str, request: dict[str, Any], answer: typ
     else:
         status = f"{response.status_code} {responses.get(response.status_code, '')}".strip()
         cause = f"it answered HTTP {status}. {_STATUS_HINTS.get(response.status_code, '')}".strip()
-    raise ProtocolError(f"Cannot connect to {public_address(url)}: {cause}")
+    raise refused(f"Cannot connect to {public_address(url)}: {cause}", response.status_code)

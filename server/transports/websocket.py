@@ -21,7 +21,7 @@ from websockets import (
 )
 from websockets.asyncio.client import ClientConnection, connect
 
-from steerableplex.core.errors import ProtocolError
+from steerableplex.core.errors import refused
 from steerableplex.core.net.addresses import is_loopback, is_url, public_address
 from steerableplex.core.redaction import Secrets
 from steerableplex.server.transports.interface import Closed, Message
@@ -136,6 +136,7 @@ def tls_context() -> ssl.SSLContext:
 
 async def dial(url: str, headers: Mapping[str, str], secrets: Secrets) -> Dialled:
     """Raises `ProtocolError` with the cause."""
+    status = 0
     try:
         connection = await _Connect(
             url,
@@ -150,7 +151,7 @@ async def dial(url: str, headers: Mapping[str, str], secrets: Secrets) -> Dialle
             proxy=None if is_loopback(urlsplit(url).hostname or "") else True,
         )
     except InvalidStatus as error:
-        cause = _refusal(error.response, secrets)
+        cause, status = _refusal(error.response, secrets), error.response.status_code
     except TimeoutError:
         cause = f"no answer within {CONNECT_TIMEOUT_S:g} s."
     except ConnectionRefusedError:
@@ -171,7 +172,7 @@ async def dial(url: str, headers: Mapping[str, str], secrets: Secrets) -> Dialle
     else:
         assert isinstance(connection, _Connection)
         return Dialled(connection)
-    raise ProtocolError(f"Cannot connect to {public_address(url)}: {cause}")
+    raise refused(f"Cannot connect to {public_address(url)}: {cause}", status)
 
 
 def _refusal(response: Response, secrets: Secrets) -> str:

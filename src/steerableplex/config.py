@@ -7,6 +7,7 @@ from pathlib import Path
 
 from steerableplex.actor.duplex.settings import DuplexSettings
 from steerableplex.core.advice import Surface
+from steerableplex.core.agents import Agent
 from steerableplex.core.errors import SettingError
 from steerableplex.core.net.headers import require_sendable
 from steerableplex.core.redaction import Secrets
@@ -19,8 +20,11 @@ WHISPER = "openai/whisper-base"
 
 _STRONGER_WHISPER = "openai/whisper-small"
 _JUDGE_TIMEOUT_S = 120.0
-_CORES_A_CALL = 2
-_MOST_CALLS_BY_DEFAULT = 8
+_MOST_CALLS_BY_DEFAULT = 12
+_MOST_CALLS_ON_ENDPOINTS = 4
+"""An endpoint's rate limit shows only when a call has already met it."""
+_CALLS_A_CORE = 3
+_MOST_CALLS_A_PROCESS = 24
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +106,7 @@ class Settings:
     verify_headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Sent with each `verify` request."""
     concurrency: int | None = None
-    """Calls at once. By default what the machine holds in real time: one for every two cores."""
+    """Calls at once. By default as many as the machine and the agent keep up with, up to 12."""
     ray: str | None = None
     """The HOST:PORT of a Ray cluster's head, to spread the calls over."""
     speech: SpeechSettings = field(default_factory=SpeechSettings)
@@ -126,8 +130,16 @@ class Settings:
         return chosen and replace(chosen, timeout_s=max(chosen.timeout_s, _JUDGE_TIMEOUT_S))
 
     @property
-    def max_calls(self) -> int:
-        return self.concurrency or self.caller.duplex.max_calls or calls_in_real_time()
+    def chosen_calls(self) -> int | None:
+        return self.concurrency or self.caller.duplex.max_calls
+
+    @property
+    def most_calls(self) -> int:
+        is_metered = self.llm or self.speech.endpoints
+        return self.chosen_calls or (_MOST_CALLS_ON_ENDPOINTS if is_metered else _MOST_CALLS_BY_DEFAULT)
+
+    def most_calls_to(self, agent: Agent) -> int:
+        return self.concurrency or (1 if agent.is_billed else self.most_calls)
 
     @property
     def models(self) -> str:
@@ -149,8 +161,7 @@ class Settings:
         return found
 
 
-def calls_in_real_time(cores: int | None = None) -> int:
-    """How many calls the cores hold, with STT and TTS on them. By default, this machine's."""
-    if cores is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, min(_MOST_CALLS_BY_DEFAULT, cores // _CORES_A_CALL))
+def calls_in_real_time(processes: int = 1) -> int:
+    """How many calls this machine's cores hold with room to spare, with STT and TTS on them."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(_MOST_CALLS_A_PROCESS * processes, _CALLS_A_CORE * cores))

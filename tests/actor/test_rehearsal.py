@@ -18,6 +18,7 @@ from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.speech import Instruction, Sampling, Utterance
 from steerableplex.core.text import phrasing
 from steerableplex.core.work import Work
+from steerableplex.server.places import Places
 from steerableplex.server.registry import CallRegistry
 from steerableplex.services.tts.clip import Clip
 from tests.phrases import STOCK
@@ -124,7 +125,7 @@ async def test_another_sound_pace_or_line_is_rehearsed_afresh(tmp_path, level, c
 @pytest.mark.parametrize(("rate", "by_telephone"), [(8000, True), (16_000, False)])
 async def test_a_protocol_at_8_khz_is_a_telephone_line(tmp_path, rate, by_telephone):
     models = Models()
-    await CallRegistry(models.actor(tmp_path), models, tmp_path, 1).rehearse(SCENARIO, rate)
+    await CallRegistry(models.actor(tmp_path), models, tmp_path, Places(1)).rehearse(SCENARIO, rate)
     assert (models.telephoned > models.readings) == by_telephone
 
 

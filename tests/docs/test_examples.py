@@ -34,7 +34,8 @@ def project(tmp_path, monkeypatch, shop, stt, second_stt, john):
         return plan(scenarios, shop if isinstance(agent, Agent) else agent, *others, **options)
 
     monkeypatch.setattr(simulator, "_plan", to_the_shop)
-    monkeypatch.setattr(loading, "load_stt", {stt.name: stt, second_stt.name: second_stt}.__getitem__)
+    models = {stt.name: stt, second_stt.name: second_stt}
+    monkeypatch.setattr(loading, "load_stt", lambda name, background: models[name])
     monkeypatch.setattr(Voices, "load", lambda self, name: {"john": john}[name])
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.syspath_prepend(tmp_path)

@@ -10,7 +10,7 @@ from pydantic import JsonValue
 
 from steerableplex.core.advice import named
 from steerableplex.core.agents import Agent
-from steerableplex.core.errors import InputError, ProtocolError
+from steerableplex.core.errors import InputError, ProtocolError, refused
 from steerableplex.core.net.addresses import is_url
 from steerableplex.core.redaction import Secrets
 from steerableplex.server.protocols.codec import CallDetails, Codec, dig
@@ -102,7 +102,7 @@ class Platform(Codec):
             return body
         said = next(filter(None, (dig(body, *field) for field in _ERROR_FIELDS)), "")
         status = response.status_code
-        raise self.refusal(f"HTTP {status}", said, self._advice(status))
+        raise refused(str(self.refusal(f"HTTP {status}", said, self._advice(status))), status)
 
     def given(self, answer: Any, *path: str) -> str:
         """A text of the API's answer. Each that we need lets its holder into the call."""

@@ -9,7 +9,7 @@ from aiosipua import Dialog, DialogState, SipRequest, SipResponse, generate_tag
 
 from steerableplex.core.agents import CALL_ID_HEADER
 from steerableplex.core.audio.frames import FRAME_S
-from steerableplex.core.errors import ProtocolError
+from steerableplex.core.errors import ProtocolError, refused
 from steerableplex.server.transports.sip.media import FRAME, Media
 from steerableplex.server.transports.sip.session import Session, uri_in
 from steerableplex.server.transports.sip.statuses import refusal
@@ -44,12 +44,12 @@ class Outgoing(Session[Media]):
             advice = f"it rang for {settings.wait_s} s, and nobody answered.{spoke}"
             raise self._failure(advice if self._has_responded else self._no_response()) from None
         if response.status_code >= 300:
-            raise self._failure(refusal(response.status_code, bool(settings.login)))
+            raise self._failure(refusal(response.status_code, bool(settings.login)), response.status_code)
         if response.body or not self.rtp.stream:
             self.agree(response.text)
 
-    def _failure(self, cause: str) -> ProtocolError:
-        return ProtocolError(f"Cannot call {self.settings.destination}: {cause}")
+    def _failure(self, cause: str, status: int = 0) -> ProtocolError:
+        return refused(f"Cannot call {self.settings.destination}: {cause}", status)
 
     def _no_response(self) -> str:
         return f"nothing responded over {self.flow.transport}. Check the host, the port and the transport."

@@ -33,6 +33,13 @@ def measure(count: int, seed: int, out: Path, progress: Progress) -> dict[str, o
     return _figures(results)
 
 
+def peak_memory_mb() -> int:
+    # Linux counts kilobytes, and macOS bytes.
+    return round(
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    )
+
+
 def _gaps_after_questions_ms(dialogue: Sequence[Utterance], speech: Speech) -> Iterator[float]:
     """The transcript tells which turns are questions, and the recording times the silence after each."""
     for asked, answer in pairwise(dialogue):
@@ -54,10 +61,6 @@ def _figures(results: Sequence[Result]) -> dict[str, object]:
         for gap in _gaps_after_questions_ms(log.dialogue, result.speech)
     ]
     instructions = [i for log in logs for i in log.instructions.values()]
-    # Linux counts kilobytes, and macOS bytes.
-    peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
     return {
         "calls": len(results),
         "calls_with_every_goal_in_order": sum(all(goal.done for goal in result.goals) for result in results),
@@ -70,5 +73,5 @@ def _figures(results: Sequence[Result]) -> dict[str, object]:
         "median_gap_after_question_ms": statistics.median(after_questions_ms) if after_questions_ms else None,
         "late_frames": sum(result.metrics.late_frames for result in results),
         "latest_frame_ms": max(result.metrics.max_late_ms for result in results),
-        "peak_memory_mb": round(peak_bytes / 1e6),
+        "peak_memory_mb": peak_memory_mb(),
     }

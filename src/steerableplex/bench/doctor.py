@@ -67,7 +67,9 @@ class Doctor:
 
     async def machine(self) -> Diagnosis:
         free_gb, cores = psutil.virtual_memory().available / _GB, psutil.cpu_count() or 1
-        said = f"{cores} cores and {free_gb:.1f} GB of free memory. Calls at once: {calls_in_real_time()}."
+        said = (
+            f"{cores} cores and {free_gb:.1f} GB of free memory. Calls at once: about {calls_in_real_time()}."
+        )
         return (
             ("ok", said)
             if cores >= 2 and free_gb >= 2

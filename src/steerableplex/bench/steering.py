@@ -13,8 +13,9 @@ from steerableplex.actor.duplex.checkpoint import Checkpoint, read_checkpoint
 from steerableplex.actor.duplex.clips import Clips, Track
 from steerableplex.actor.duplex.columns import EMBEDDED, MODEL_FRAME_S, Codes, Column, prompt_prefix
 from steerableplex.actor.duplex.engine import Engine
-from steerableplex.actor.duplex.files import find, read_json
+from steerableplex.actor.duplex.files import find
 from steerableplex.actor.duplex.guide import Guide
+from steerableplex.actor.duplex.json_file import read_json
 from steerableplex.actor.duplex.scheduler import Pool, pages_for
 from steerableplex.actor.duplex.settings import DuplexSettings
 from steerableplex.actor.duplex.splice import Splice

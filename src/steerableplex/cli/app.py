@@ -17,7 +17,7 @@ from steerableplex.cli import (
     train,
     voices,
 )
-from steerableplex.cli.bench import calls, engine, offline, published, server, training
+from steerableplex.cli.bench import calls, engine, offline, published, report, server, training
 from steerableplex.cli.bench import search as search_bench
 from steerableplex.cli.environment import VARIABLES
 from steerableplex.core.version import VERSION
@@ -63,6 +63,7 @@ for benchmark in (
     published.fdb_v1,
     published.steerbench,
     engine.engine,
+    server.suite,
     server.server,
     training.steering,
     training.gdpo,
@@ -74,6 +75,7 @@ for benchmark in (
     search_bench.search,
     offline.verdicts,
     calls.calibrate,
+    report.report,
     server.soak,
     server.long,
 ):

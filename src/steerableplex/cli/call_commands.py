@@ -58,7 +58,8 @@ class SuiteFlags:
 @dataclass(frozen=True)
 class HostFlags:
     concurrency: Annotated[int, Parameter(validator=Number(gte=1, lte=1024))] | None = None
-    """Calls at once. By default one for every two cores. With --ray, over the whole cluster."""
+    """Calls at once. By default as many as the machine and the agent keep up with, up to 12. With --ray, over
+    the whole cluster."""
     ray: str | None = None
     """Spread the calls over the Ray cluster whose head is at this HOST:PORT."""
     port: Port | None = None

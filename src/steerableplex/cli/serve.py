@@ -1,6 +1,7 @@
 """`serve`: the browser client, and calls from agents that dial in."""
 
 import contextlib
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -33,6 +34,7 @@ def serve(
     allow_origin: Lines | None = None,
     out: Path = Path("runs"),
     concurrency: Count | None = None,
+    workers: Annotated[int, Parameter(validator=Number(gte=1, lte=64))] = 1,
     drain_seconds: Annotated[float, Parameter(validator=Number(gte=0))] = 120,
     log_format: LogFormat = "text",
     choice: ScenarioFlags = ScenarioFlags(),
@@ -59,16 +61,22 @@ def serve(
     out
         Where the call folders go.
     concurrency
-        The most calls at once; more are refused. By default one for every two cores.
+        The most calls at once; more are refused. By default three for each core, up to 24 for each worker.
+    workers
+        The processes that hold calls. They share the port, the director and the duplex engine.
     drain_seconds
         How long live calls may go on after SIGTERM or Ctrl-C. A second signal does not wait.
     log_format
         How the log is written to standard error.
     """
+    from steerableplex.cli.process import run_until_stopped
+    from steerableplex.config import calls_in_real_time
     from steerableplex.core.net.listening import address_of, bind
     from steerableplex.demo.bundled import bundled_scenarios
     from steerableplex.runner.admission import admit
     from steerableplex.runner.serving import Service
+    from steerableplex.runner.workers import front
+    from steerableplex.runner.workers.job import ServerJob
     from steerableplex.server.api.guard import Access
     from steerableplex.server.api.state import ServerState
     from steerableplex.simulator import Simulator
@@ -79,6 +87,7 @@ def serve(
             f"Other machines can reach {host}, so it needs --server-token, or --token-dir to generate one."
         )
     settings = models.settings(concurrency=concurrency, director=directing.settings())
+    settings = replace(settings, concurrency=settings.chosen_calls or calls_in_real_time(processes=workers))
     offered = by_name(choice.load(scenarios)) if scenarios else bundled_scenarios()
     for scenario in offered.values():
         admit(settings, scenario, "native")
@@ -89,6 +98,11 @@ def serve(
         secret = f"#token={token}" if token and not server_token else ""
         print(f"Open http://{address_of(listening)}/{secret}", flush=True)
         ready = partial(print, f"Listening on ws://{address_of(listening)}/v1/call", flush=True)
+        if workers > 1:
+            logs = partial(service_logs, log_format)
+            job = ServerJob(out, settings, offered, access, agents, drain_seconds, not scenarios, logs)
+            run_until_stopped(front.serve(job, workers, listening, ready))
+            return
         state = ServerState(out, agents)
         with Simulator(out, settings) as simulator:
             simulator.serve(Service(listening, offered, state, access, drain_seconds, not scenarios, ready))

@@ -44,6 +44,15 @@ class ProtocolError(SteerablePlexError):
     """The agent cannot be reached, or broke the protocol."""
 
 
+class AgentBusyError(ProtocolError):
+    """The agent refused the call for want of room."""
+
+
+def refused(reason: str, status: int) -> ProtocolError:
+    """For a call that was refused with this status of HTTP's or SIP's."""
+    return AgentBusyError(reason) if status in (429, 486, 503, 600) else ProtocolError(reason)
+
+
 class AgentFailed(AssertionError):
     """A call that was asserted to pass has failed."""
 

@@ -218,6 +218,8 @@ class Ended(Value):
     max_late_ms: float = 0.0
     cancelled: bool = False
     """The run was stopped while the call was live."""
+    busy: bool = False
+    """The agent refused the call for want of room."""
 
     @classmethod
     def cut_off(cls, at_s: float, max_late_ms: float = 0.0) -> Self:

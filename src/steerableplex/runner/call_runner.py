@@ -2,6 +2,7 @@
 
 import contextlib
 import secrets
+import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,25 +42,47 @@ class CallRunner:
         self, settings: DirectorSettings, director: Callable[[], Director], observer: Observer
     ) -> AsyncIterator[None]:
         """Serve the internal API, with a director behind it unless that is external."""
-        registry, external = self.registry, settings.external
-        token = settings.token or (
-            stored_token("internal", settings.token_dir) if external else secrets.token_urlsafe()
-        )
         async with contextlib.AsyncExitStack() as stack:
             if settings.steer_port is not None:
                 steering = stack.enter_context(bind("127.0.0.1", settings.steer_port))
-                await stack.enter_async_context(serving(steering_api(lambda: registry, Access()), steering))
+                await stack.enter_async_context(
+                    serving(steering_api(lambda: self.registry, Access()), steering)
+                )
                 observer.notice(f"Steer the calls at http://{address_of(steering)}/v1/calls")
-            port = INTERNAL_PORT * external if settings.port is None else settings.port
-            listening = stack.enter_context(bind(settings.host, port))
-            await stack.enter_async_context(serving(internal_api(registry, token), listening))
-            stack.callback(registry.close)
-            url = f"http://{address_of(listening)}"
-            if external:
-                observer.notice(f"Waiting for a director: steerableplex director --server {url}")
-            else:
+            token, listening = (
+                internal_token(settings),
+                stack.enter_context(bind_internal(settings, observer)),
+            )
+            await stack.enter_async_context(self.open_to_directors(listening, token))
+            if not settings.external:
+                server = Server(f"http://{address_of(listening)}", token)
                 directing = await stack.enter_async_context(side_loop("director"))
-                stack.callback(directing.start(direct(Server(url, token), director())).cancel)
-            await registry.director_found.wait()
+                stack.callback(directing.start(direct(server, director())).cancel)
+            await self.registry.director_found.wait()
             stack.enter_context(audio_protected())
             yield
+
+    @contextlib.asynccontextmanager
+    async def open_to_directors(self, listening: socket.socket, token: str) -> AsyncIterator[None]:
+        async with serving(internal_api(self.registry, token), listening):
+            try:
+                yield
+            finally:
+                self.registry.close()
+
+
+def internal_token(settings: DirectorSettings) -> str:
+    if settings.token or not settings.external:
+        return settings.token or secrets.token_urlsafe()
+    return stored_token("internal", settings.token_dir)
+
+
+def bind_internal(settings: DirectorSettings, observer: Observer) -> socket.socket:
+    listening = bind(
+        settings.host, INTERNAL_PORT * settings.external if settings.port is None else settings.port
+    )
+    if settings.external:
+        observer.notice(
+            f"Waiting for a director: steerableplex director --server http://{address_of(listening)}"
+        )
+    return listening

@@ -28,11 +28,15 @@ from steerableplex.runner.admission import admit
 from steerableplex.runner.call_runner import CallRunner
 from steerableplex.runner.local import LocalExecutor
 from steerableplex.runner.observer import Observer
+from steerableplex.runner.pacer import Pacer
 from steerableplex.runner.plan import Plan
 from steerableplex.runner.suite import Executor, Suite, stored_run
 from steerableplex.runner.text.executor import TextExecutor, TextRunner
+from steerableplex.server.places import Places
 from steerableplex.server.registry import CallRegistry
 from steerableplex.services.llm.probe import probe
+from steerableplex.services.stt.interface import STT
+from steerableplex.services.stt.providers import for_live_calls
 
 T = TypeVar("T")
 
@@ -44,7 +48,7 @@ class Engine:
         self.out, self.settings, self.observer = out, settings, observer
         self._stack = contextlib.AsyncExitStack()
         self._parts: dict[str, asyncio.Future[Any]] = {}
-        self._places = asyncio.Semaphore(settings.max_calls)
+        self._pacer = Pacer(settings)
 
     async def close(self) -> None:
         for part in self._parts.values():
@@ -89,10 +93,10 @@ class Engine:
             from steerableplex.runner.ray.worker import Job
 
             async with on_cluster(Job(self.settings, plan), self) as pool:
-                yield pool, self.settings.concurrency or pool.places
+                yield pool, self.settings.concurrency or (1 if plan.agent.is_billed else pool.places)
         else:
             async with self.local(plan) as executor:
-                yield executor, self.settings.max_calls
+                yield executor, self.settings.most_calls_to(executor.agent)
 
     @contextlib.asynccontextmanager
     async def local(self, plan: Plan) -> AsyncIterator[LocalExecutor]:
@@ -104,8 +108,8 @@ class Engine:
         async with contextlib.AsyncExitStack() as stack:
             runner = await (self.runner() if is_usual else self._new_runner(stack, plan.actor))
             sampling = self.settings.caller.sampling
-            executor = LocalExecutor(plan.scenarios, plan.agent, sampling, runner, self._places)
-            await executor.prepare(self.observer)
+            executor = LocalExecutor(plan.scenarios, plan.agent, sampling, runner, self._pacer, self.observer)
+            await executor.prepare()
             await (self.start_director() if is_usual else self._direct(stack, runner, plan.director))
             yield executor
 
@@ -118,8 +122,10 @@ class Engine:
         is_ours = plan.agent.protocol in TEXT_PROTOCOLS or not (
             self.settings.director.external or plan.director
         )
-        if abroad := [each for each in plan.scenarios if is_ours and each.language != ENGLISH]:
-            await get_ready(await on_daemon_thread(partial(loading.new_director, self.settings.llm)), abroad)
+        await get_director_ready(self.settings, plan.scenarios if is_ours else [])
+
+    async def get_director_ready(self, scenario: Scenario) -> None:
+        await get_director_ready(self.settings, [] if self.settings.director.external else [scenario])
 
     async def scoring(self) -> SideLoop:
         """The loop on which every scorer and every text call runs."""
@@ -128,7 +134,7 @@ class Engine:
     async def scorer(self, voices: Iterable[str | None] = ()) -> Scorer:
         async def load() -> Scorer:
             self.observer.status("Loading models. The first run downloads them.")
-            scorer = await on_daemon_thread(partial(loading.load_scorer, self.settings, voices))
+            scorer = await on_daemon_thread(partial(self._load_scorer, voices))
             scoring = await self.scoring()
             self._stack.push_async_callback(lambda: scoring.start(scorer.close()))
             return scorer
@@ -157,11 +163,11 @@ class Engine:
     async def _new_runner(self, stack: contextlib.AsyncExitStack, given: Actor | None) -> CallRunner:
         self.make_out()
         settings, scorer = self.settings, await self.scorer()
-        stt = scorer.transcriber.first
-        actor = given or await on_daemon_thread(partial(loading.load_actor, settings, stt=stt))
+        stt = await on_daemon_thread(partial(for_live_calls, scorer.transcriber.first))
+        actor = given or await on_daemon_thread(partial(self._load_actor, stt))
         stack.callback(actor.close)
-        registry = CallRegistry(actor, stt, self.out, settings.max_calls, settings.secrets)
-        registry.watchers.append(self.observer.event)
+        registry = CallRegistry(actor, stt, self.out, self._places(), settings.secrets)
+        registry.watchers += [self._pacer.note, self.observer.event]
         return CallRunner(registry, scorer, await self.scoring())
 
     async def _direct(
@@ -172,6 +178,15 @@ class Engine:
     ) -> None:
         director = given or partial(loading.new_director, self.settings.llm)
         await stack.enter_async_context(runner.directed(self.settings.director, director, self.observer))
+
+    def _load_scorer(self, voices: Iterable[str | None]) -> Scorer:
+        return loading.load_scorer(self.settings, voices)
+
+    def _load_actor(self, stt: STT) -> Actor:
+        return loading.load_actor(self.settings, stt=stt)
+
+    def _places(self) -> Places:
+        return Places(self.settings.most_calls)
 
     def make_out(self) -> None:
         try:
@@ -186,6 +201,12 @@ class Engine:
             part = self._parts[name] = asyncio.ensure_future(make())
         made: T = await asyncio.shield(part)
         return made
+
+
+async def get_director_ready(settings: Settings, scenarios: Iterable[Scenario]) -> None:
+    """Any director of this process then has what their languages need, so that no call waits for it."""
+    if abroad := [each for each in scenarios if each.language != ENGLISH]:
+        await get_ready(await on_daemon_thread(partial(loading.new_director, settings.llm)), abroad)
 
 
 def _varied_sound(scenario: Scenario) -> set[str]:

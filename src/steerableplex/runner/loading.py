@@ -1,10 +1,13 @@
 """From settings to the parts of a call: the director, the actor and the scorer."""
 
+import socket
 from collections.abc import Iterable
+from types import ModuleType
 
 from steerableplex.actor.cascade.actor import CascadeActor
 from steerableplex.actor.cascade.disk_cache import DiskCache, default_folder
 from steerableplex.actor.cascade.sound_check import SoundCheck
+from steerableplex.actor.duplex.settings import NEEDS_EXTRA
 from steerableplex.actor.interface import Actor
 from steerableplex.actor.wording import LineWriter
 from steerableplex.config import Settings
@@ -42,7 +45,9 @@ def load_scorer(settings: Settings, voices: Iterable[str | None] = ()) -> Scorer
     speech = settings.speech
     fetch_models(speech, voices)
     transcriber = Transcriber(
-        load_stt(speech.stt), stt_name(speech.second_stt), lambda _: load_stt(speech.second_stt)
+        load_stt(speech.stt, background=True),
+        stt_name(speech.second_stt),
+        lambda _: load_stt(speech.second_stt, background=True),
     )
     return Scorer(transcriber, new_judge(settings), settings.verify_headers)
 
@@ -51,18 +56,27 @@ def by_telephone(audio: Audio) -> Audio:
     return PhoneLine(LineConditions(telephone=True), seed=0).degrade(audio)
 
 
-def load_actor(settings: Settings, stt: STT | None = None) -> Actor:
-    """With `stt`, the cascade actor listens to its lines before a call."""
-    caller = settings.caller
+def load_actor(settings: Settings, stt: STT | None = None, engine: socket.socket | None = None) -> Actor:
+    """With `stt`, the cascade actor listens to its lines before a call.
+
+    The duplex actor starts an engine of its own, unless it is given a connection to one.
+    """
+    duplex = settings.caller.duplex
     wording = LineWriter(EndpointChat(settings.llm, retries=2)) if settings.llm else None
-    if not caller.duplex.chosen:
+    if not duplex.chosen:
         sound_check = SoundCheck(stt, by_telephone, DiskCache(default_folder())) if stt else None
         voices = Voices(settings.speech.tts, settings.speech.tts_voice)
         return CascadeActor(voices.load, wording, sound_check, voices)
+    client = duplex_client()
+    actor: Actor = (
+        client.actor_on(engine, duplex, wording) if engine else client.actor_on_own_engine(duplex, wording)
+    )
+    return actor
+
+
+def duplex_client() -> ModuleType:
     try:
-        from steerableplex.actor.duplex import load
+        from steerableplex.actor.duplex.process import client
     except ModuleNotFoundError as error:
-        raise InputError(
-            f'The duplex actor needs its extra ({error}). Install it: pip install ".[duplex]"'
-        ) from error
-    return load.load_actor(caller.duplex, wording)
+        raise InputError(NEEDS_EXTRA.format(error)) from error
+    return client

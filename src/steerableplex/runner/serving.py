@@ -9,11 +9,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from steerableplex.config import Settings
 from steerableplex.core.errors import TooLongError
-from steerableplex.core.language import ENGLISH
 from steerableplex.core.scenario.model import Scenario
-from steerableplex.director.service import get_ready
 from steerableplex.evaluation.reports.call_view import view_of
 from steerableplex.evaluation.reports.reading import read_call
 from steerableplex.evaluation.reports.stale_exports import forget
@@ -21,13 +18,12 @@ from steerableplex.evaluation.result import Result
 from steerableplex.runner.admission import admit
 from steerableplex.runner.call_runner import CallRunner
 from steerableplex.runner.engine import Engine, on_daemon_thread
-from steerableplex.runner.loading import new_director
 from steerableplex.server import telemetry
 from steerableplex.server.api.archive import ArchiveHooks
 from steerableplex.server.api.guard import Access
 from steerableplex.server.api.public import public_api
 from steerableplex.server.api.state import ServerHooks, ServerState
-from steerableplex.server.api.web import serving
+from steerableplex.server.api.web import Adopt, serving
 from steerableplex.services.llm.probe import probe_if_up
 
 ARCHIVE = ArchiveHooks(lambda folder: view_of(read_call(folder)), forget)
@@ -52,11 +48,6 @@ def hooks_for(
     return ServerHooks(scenarios, admit_and_check, judge)
 
 
-async def _get_ready(settings: Settings, scenario: Scenario) -> None:
-    if scenario.language != ENGLISH and not settings.director.external:
-        await get_ready(await on_daemon_thread(partial(new_director, settings.llm)), [scenario])
-
-
 @dataclass(frozen=True)
 class Service:
     listening: socket.socket
@@ -75,7 +66,8 @@ class Service:
 
     @contextlib.asynccontextmanager
     async def running(self, engine: Engine) -> AsyncIterator[CallRunner]:
-        async with serving(public_api(self.state, self.access, ARCHIVE), self.listening):
+        async with serving(public_api(self.state, self.access, ARCHIVE), self.listening) as adopt:
+            self._listens(adopt)
             await probe_if_up(engine.settings.llm, engine.settings.judge)
             runner = await engine.runner()
             scenarios = await on_daemon_thread(partial(self._load, runner))
@@ -85,13 +77,16 @@ class Service:
                     engine.observer.warning(str(unclear))
             admits = partial(admit, replace(engine.settings, surface="client"))
             hooks = hooks_for(runner, scenarios, admits)
-            self.state.open(runner.registry, replace(hooks, get_ready=partial(_get_ready, engine.settings)))
+            self.state.open(runner.registry, replace(hooks, get_ready=engine.get_director_ready))
             await engine.start_director()
             try:
                 yield runner
             finally:
                 logger.info("Draining %d calls.", len(runner.registry.calls))
                 await self.state.drain(self.drain_s)
+
+    def _listens(self, adopt: Adopt) -> None:
+        """Before the models load."""
 
     def _checked(self, runner: CallRunner, scenario: Scenario) -> Scenario:
         try:

@@ -11,7 +11,7 @@ from steerableplex import plugins
 from steerableplex.core.agents import CREDENTIAL_NAME
 from steerableplex.core.errors import InputError, ModelError, WordingError
 from steerableplex.core.redaction import Secrets
-from steerableplex.services.worker import give_way_to_audio
+from steerableplex.services.worker import give_way
 
 HANGS_AFTER_S = 180.0
 
@@ -26,7 +26,7 @@ class OwnLoop:
         loop = self._loop = asyncio.new_event_loop()
 
         def run() -> None:
-            give_way_to_audio()
+            give_way()
             with asyncio.Runner(loop_factory=lambda: loop) as runner:
                 runner.get_loop().run_forever()
 

@@ -8,10 +8,10 @@ import pytest
 import torch
 
 from steerableplex.actor.duplex.backend import Backend, choose_backend
-from steerableplex.actor.duplex.call import Call, Steer
+from steerableplex.actor.duplex.call import Call, Reply, Steer
 from steerableplex.actor.duplex.codec import Codec
 from steerableplex.actor.duplex.mimi import Mimi
-from steerableplex.actor.duplex.pipeline import Pipeline, Reply
+from steerableplex.actor.duplex.pipeline import Pipeline
 from steerableplex.actor.duplex.settings import CacheBits
 from steerableplex.cli.bench.engine import engine
 from tests.actor.duplex.calls import CPU, GREEDY, agreement, new_engine, play, random_plan, span

@@ -11,11 +11,10 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from steerableplex.actor.duplex.call import AS_SAMPLED, Call, Steer
+from steerableplex.actor.duplex.call import AS_SAMPLED, Call, Reply, Steer
 from steerableplex.actor.duplex.columns import PAD, SILENCE, SINE, WORD_FOLLOWS, prompt_prefix, voice_prefix
 from steerableplex.actor.duplex.guide import Guide
 from steerableplex.actor.duplex.manifest import Manifest
-from steerableplex.actor.duplex.pipeline import Reply
 from steerableplex.actor.duplex.session import DuplexSession
 from steerableplex.actor.duplex.splice import Splice
 from steerableplex.actor.duplex.text import Tokenizer, instruction_text

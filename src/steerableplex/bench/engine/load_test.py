@@ -11,10 +11,10 @@ from statistics import median
 from threading import Event
 
 from steerableplex.actor.duplex.backend import Backend
-from steerableplex.actor.duplex.call import Call, Steer
+from steerableplex.actor.duplex.call import Call, Reply, Steer
 from steerableplex.actor.duplex.columns import MODEL_FRAME_S
 from steerableplex.actor.duplex.mimi import Mimi
-from steerableplex.actor.duplex.pipeline import Pipeline, Reply
+from steerableplex.actor.duplex.pipeline import Pipeline
 from steerableplex.actor.duplex.scheduler import Place, Pool
 from steerableplex.actor.duplex.settings import DuplexSettings
 from steerableplex.actor.duplex.thread import EngineThread

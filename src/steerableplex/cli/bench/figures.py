@@ -28,6 +28,10 @@ def publish_rows(rows: Iterable[tuple[str, T]], as_json: bool, line: Callable[[s
             print(line(name, row), flush=True)
 
 
+def as_line(name: str, row: Mapping[str, object]) -> str:
+    return f"{name}: " + ", ".join(f"{figure} {_shown(value)}" for figure, value in row.items())
+
+
 def _shown(value: object) -> str:
     match value:
         case {"value": figure, "count": count, "undecided": undecided}:

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from steerableplex.config import Settings, calls_in_real_time
+from steerableplex.config import Settings
 from steerableplex.core.agents import Agent
 from steerableplex.core.errors import InputError, SteerablePlexError
 from steerableplex.core.net.addresses import is_loopback
@@ -20,6 +20,9 @@ from steerableplex.runner.ray.remote import RemoteWorker
 from steerableplex.runner.ray.scenario_files import ScenarioFiles, pack
 from steerableplex.runner.ray.worker import Job
 from steerableplex.services.llm.endpoint import Endpoint
+
+_CORES_A_CALL, _MOST_CALLS = 2, 8
+"""Fewer than a node could hold, since nothing here watches whether the agent keeps up."""
 
 
 @contextlib.asynccontextmanager
@@ -113,4 +116,6 @@ def _is_duplex(job: Job) -> bool:
 
 
 def _holds(job: Job, post: Post) -> int:
-    return (_is_duplex(job) and job.settings.caller.duplex.max_calls) or calls_in_real_time(post.cpus)
+    return (_is_duplex(job) and job.settings.caller.duplex.max_calls) or max(
+        1, min(_MOST_CALLS, post.cpus // _CORES_A_CALL)
+    )

@@ -30,6 +30,8 @@ class STTProvider:
     default_model = ""
     remote = False
     """Each request costs money or network time, so speech is sent only when the speaker pauses."""
+    is_crowded = False
+    """Many calls want it just now, so it gets no speech whose reading may turn out needless."""
 
     def __init__(self, model: str) -> None:
         self.model = model
@@ -58,3 +60,7 @@ def takes_language(provider: type[STTProvider]) -> bool:
 
 def is_remote(stt: STT) -> bool:
     return isinstance(stt, STTProvider) and stt.remote
+
+
+def is_crowded(stt: STT) -> bool:
+    return isinstance(stt, STTProvider) and stt.is_crowded

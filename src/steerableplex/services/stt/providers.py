@@ -32,13 +32,21 @@ def fetch_stt(choice: str | Endpoint) -> None:
     OwnLoop(f"The STT {stt_name(choice)}").call(lambda: provider.fetch(model))
 
 
-def load_stt(choice: str | Endpoint, device: str | None = None) -> STT:
-    """`device` is for Parakeet. Whisper runs on the CPU."""
+def load_stt(choice: str | Endpoint, device: str | None = None, background: bool = False) -> STT:
+    """`device` is for Parakeet, and `background` for Whisper."""
     name, provider, model = _chosen(choice)
     if not plugins.is_ours(provider):
         return _Isolated(stt_name(choice), provider, model)
-    loaded: STT = provider(model, device) if name == "parakeet" else provider(model)
+    own = {"parakeet": {"device": device}, "whisper": {"background": background}}
+    loaded: STT = provider(model, **own.get(name, {}))
     return loaded
+
+
+def for_live_calls(stt: STT) -> STT:
+    """A thread's priority cannot be raised again, so a Whisper that scores needs a twin."""
+    from steerableplex.services.stt.whisper import Whisper
+
+    return Whisper(stt.name) if isinstance(stt, Whisper) else stt
 
 
 def _chosen(choice: str | Endpoint) -> tuple[str, Any, Any]:

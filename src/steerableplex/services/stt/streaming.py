@@ -14,7 +14,7 @@ from steerableplex.core.language import ENGLISH
 from steerableplex.core.speech import Speaker, Utterance
 from steerableplex.core.work import Work
 from steerableplex.services.deadline import in_time
-from steerableplex.services.stt.interface import STT, STT_RATE, is_remote
+from steerableplex.services.stt.interface import STT, STT_RATE, is_crowded, is_remote
 from steerableplex.services.stt.noises import without_noises
 from steerableplex.services.vad.detector import Vad, VadStream
 from steerableplex.services.vad.edges import offset, onset
@@ -25,8 +25,9 @@ END_SILENCE_S = 0.6
 _FRAME = STT_RATE * FRAME_MS // 1000
 _ONSET_WINDOWS = 3
 _PAUSE_S = 0.2
-_REMOTE_PAUSE_S = 0.4
+_LONG_PAUSE_S = 0.4
 """Longer than most pauses within a sentence, each of which would cost a request."""
+_CROWDED_PAUSE_S = 0.3
 _LEFT_WAITING_S = 2.0
 """An agent that hangs up after this much silence may have given up on the caller."""
 _PARTIAL_EVERY_S = 2.0
@@ -58,7 +59,7 @@ class StreamingSTT:
         self._language = language
         self._stt, self._work, self._speaker, self._remote = stt, work, speaker, is_remote(stt)
         self._partials = partials and not self._remote
-        self._read_after_s = _REMOTE_PAUSE_S if self._remote else _PAUSE_S
+        self._read_after_s = _LONG_PAUSE_S if self._remote else _PAUSE_S
         self._resample = resampler(SAMPLE_RATE, STT_RATE)
         self._vad = VadStream(vad)
         self._frames: deque[Audio] = deque(maxlen=_KEPT_FRAMES)
@@ -140,8 +141,19 @@ class StreamingSTT:
         too_long = length_s >= (_CUT_ANYWHERE_S if self._voiced_windows else _CUT_AT_A_PAUSE_S)
         if silent_s >= END_SILENCE_S or too_long:
             self._close(stretch)
-        elif silent_s >= self._read_after_s or (self._partials and unread_s >= _PARTIAL_EVERY_S):
+        elif silent_s >= self._read_after_s:
+            if unread_s > 0 and (silent_s >= _CROWDED_PAUSE_S or not self._is_crowded):
+                self._read(stretch, urgent=False)
+        elif stretch.readings:
+            if unread_s > 0 and self._is_crowded:  # The speech has gone on, so all of it will be read again.
+                stretch.readings.pop().cancel()
+        elif self._partials and unread_s >= _PARTIAL_EVERY_S and not self._is_crowded:
             self._read(stretch, urgent=False)
+
+    @property
+    def _is_crowded(self) -> bool:
+        """In lockstep nothing is late, and a call must not depend on the others."""
+        return self._work.real_time and is_crowded(self._stt)
 
     def _close(self, stretch: _Stretch) -> None:
         self._read(stretch, urgent=True)

@@ -1,11 +1,13 @@
 """Whisper on CTranslate2."""
 
+import logging
 import math
 import os
 import re
 import zlib
 from collections import deque
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import ctranslate2
@@ -22,7 +24,7 @@ from steerableplex.core.text.words import sentences
 from steerableplex.services.models.converted import converted
 from steerableplex.services.models.hub import fetch
 from steerableplex.services.stt.interface import STT_RATE, STTProvider
-from steerableplex.services.worker import Worker
+from steerableplex.services.worker import BEHIND_AUDIO, BEHIND_LIVE_CALLS, Worker
 
 # Half the stock window takes a third of the time.
 _WINDOWS_S = (15, 30)
@@ -43,6 +45,29 @@ _UNSURE_LOG_PROB = -1.0
 _ALIGNMENT_STEP_S = 0.02
 _CLIPS_KEPT = 8
 _TOKENS_AHEAD = 4
+_CROWDED = 0.25
+
+logger = logging.getLogger(__name__)
+
+
+def _on_cpu(folder: Path, threads: int) -> Any:
+    return ctranslate2.models.Whisper(
+        str(folder), compute_type="int8", inter_threads=threads, intra_threads=1
+    )
+
+
+def _on_gpu(folder: Path) -> Any:
+    """None without a card that can run it. CUDA's libraries are not looked for until the first use."""
+    if not ctranslate2.get_cuda_device_count():
+        return None
+    try:
+        model = ctranslate2.models.Whisper(str(folder), "cuda", compute_type="auto", inter_threads=2)
+        window = _window(np.zeros((model.n_mels, 1), np.float32), _SHORTEST_WINDOW_S)
+        model.generate(window, [["<|startoftranscript|>", "<|notimestamps|>"]], max_length=8)
+    except (RuntimeError, ValueError) as error:
+        logger.warning("Whisper cannot use the GPU, and runs on the CPU: %s", error)
+        return None
+    return model
 
 
 def _window(mel: Audio, seconds: int) -> Any:
@@ -77,23 +102,27 @@ class Whisper(STTProvider):
         """A model that knows only English is named so, or is found out when it is first asked."""
         return language == ENGLISH or (language in _LANGUAGE_CODES and not model.rstrip("/").endswith(".en"))
 
-    def __init__(self, source: str, vocabulary: str = "") -> None:
-        """`vocabulary` biases Whisper toward its words, so nothing that feeds a verdict may use it."""
+    def __init__(self, source: str, vocabulary: str = "", background: bool = False) -> None:
+        """`vocabulary` biases Whisper toward its words, so nothing that feeds a verdict may use it.
+
+        In the `background`, it gets the processor time that live calls leave.
+        """
         self.name = source
         folder = converted(source)
         # At least two, so that the end of a turn need not queue behind a partial.
         threads = min(8, max(2, (os.cpu_count() or 2) // 2))
         self._worker = Worker(source, threads)
-        self._model = self._worker.load(
-            lambda: ctranslate2.models.Whisper(
-                str(folder), compute_type="int8", inter_threads=threads, intra_threads=1
-            )
-        )
+        niceness = BEHIND_LIVE_CALLS if background else BEHIND_AUDIO
+        self._model = self._worker.load(lambda: _on_gpu(folder) or _on_cpu(folder, threads), niceness)
         self._tokenizer = Tokenizer.from_file(str(fetch(source, "tokenizer.json")))
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
         self._vocabulary = vocabulary
         self._kept: deque[tuple[Audio, int, Any]] = deque(maxlen=_CLIPS_KEPT)
         self._worker.load(lambda: self._transcribe(silence(STT_RATE), "", ENGLISH))
+
+    @property
+    def is_crowded(self) -> bool:
+        return self._worker.load_share > _CROWDED
 
     async def transcribe(self, speech: Audio, expected: str = "", language: str = ENGLISH) -> str:
         return await self._worker.run(

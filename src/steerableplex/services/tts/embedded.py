@@ -25,6 +25,7 @@ from steerableplex.services.worker import Worker
 T = TypeVar("T")
 
 _MAX_SOUNDS = 1000
+_PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
 
 _in_use: WeakValueDictionary[tuple[Path, int], Any] = WeakValueDictionary()
 _loading = threading.Lock()
@@ -50,7 +51,9 @@ def session_of(model: onnx.ModelProto) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.inter_op_num_threads = options.intra_op_num_threads = 1
     options.enable_cpu_mem_arena = False
-    return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+    # Only the package onnxruntime-gpu has the first. Where it cannot start, the runtime takes the second.
+    providers = [name for name in _PROVIDERS if name in onnxruntime.get_available_providers()]
+    return onnxruntime.InferenceSession(model.SerializeToString(), options, providers)
 
 
 class EmbeddedTTS(TTSProvider):
