@@ -1,8 +1,10 @@
 """The director's side of the internal API."""
 
+from functools import cached_property
 from typing import Any, Protocol
+from urllib.parse import urlsplit
 
-import httpx2
+import aiohttp
 from pydantic import BaseModel
 
 from steerableplex.core.errors import InputError
@@ -12,6 +14,10 @@ from steerableplex.core.net.addresses import is_loopback, public_address
 
 class CallOver(Exception):
     pass
+
+
+class Unreachable(Exception):
+    """The server is down, or is stopping."""
 
 
 class Refused(Exception):
@@ -31,16 +37,19 @@ class CallApi(Protocol):
 
 
 class Server:
-    """Raises `httpx2.HTTPError` while the server cannot be reached."""
+    """With aiohttp, since at a hundred calls httpx takes more of the director's time than its model does."""
 
     def __init__(self, url: str, token: str | None) -> None:
-        self._address = public_address(url)
-        self._http = httpx2.AsyncClient(
-            base_url=url,
-            headers={"Authorization": f"Bearer {token}"} if token else {},
-            timeout=3 * LONG_POLL_S,
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
-            trust_env=not is_loopback(httpx2.URL(url).host),
+        self._url, self._token, self._address = url.rstrip("/"), token, public_address(url)
+
+    @cached_property
+    def _http(self) -> aiohttp.ClientSession:
+        """It belongs to the event loop on which it is made."""
+        return aiohttp.ClientSession(
+            headers={"Authorization": f"Bearer {self._token}"} if self._token else {},
+            timeout=aiohttp.ClientTimeout(total=3 * LONG_POLL_S),
+            connector=aiohttp.TCPConnector(limit=0),
+            trust_env=not is_loopback(urlsplit(self._url).hostname or ""),
         )
 
     async def calls(self, after: int | None) -> CallList:
@@ -66,19 +75,28 @@ class Server:
         await self._request("DELETE", f"/calls/{call_id}/instructions/{instruction_id}")
 
     async def close(self) -> None:
-        await self._http.aclose()
+        await self._http.close()
 
     async def _request(self, method: str, path: str, **request: Any) -> bytes:
-        response = await self._http.request(method, path, **request)
-        if response.status_code in (401, 403):
+        return await self._send(method, self._url + path, **request)
+
+    async def _send(self, method: str, url: str, **request: Any) -> bytes:
+        try:
+            async with self._http.request(method, url, allow_redirects=False, **request) as response:
+                status, body = response.status, await response.read()
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise Unreachable(type(error).__name__) from error
+        if status in (401, 403):
             raise InputError(
                 f"{self._address} refused us. Give it the server's --internal-token or --token-dir."
             )
-        if response.status_code == 404:
+        if status == 404:
             raise CallOver
-        if response.status_code in (409, 422):
-            raise Refused(response.text)
-        return response.raise_for_status().content
+        if status in (409, 422):
+            raise Refused(body.decode())
+        if status >= 300:
+            raise Unreachable(f"HTTP {status}")
+        return body
 
 
 def _after(after: int | None) -> dict[str, int]:

@@ -6,15 +6,13 @@ import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-import httpx2
-
 from steerableplex.core.advice import Surface, add_an_llm
 from steerableplex.core.errors import ModelError
 from steerableplex.core.events import Understanding
 from steerableplex.core.internal_api import Context, End, GoalChange, Introduction, Replay, Steer
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.speech import MAX_LINE_CHARACTERS, Direction
-from steerableplex.director.client import CallApi, CallOver, Refused, Server
+from steerableplex.director.client import CallApi, CallOver, Refused, Server, Unreachable
 from steerableplex.director.language import Language
 from steerableplex.director.moves import Action, ListenAgain
 from steerableplex.director.policy import before_reading, decide, is_doubtful, needs_second_look
@@ -77,9 +75,9 @@ async def direct(server: Server, director: Director, heartbeat: Callable[[], Non
         while True:
             try:
                 listing = await server.calls(version)
-            except httpx2.HTTPError as error:
+            except Unreachable as error:
                 if reachable:
-                    logger.warning("Cannot reach the server (%r). Trying again every second.", error)
+                    logger.warning("Cannot reach the server (%s). Trying again every second.", error)
                 version, reachable = None, False
                 await asyncio.sleep(_RETRY_S)
                 continue
@@ -118,7 +116,7 @@ class Follower:
             pass
         except Exception as error:
             logger.exception("Directing failed", extra={"call_id": self._call_id})
-            with contextlib.suppress(CallOver, httpx2.HTTPError):
+            with contextlib.suppress(CallOver, Unreachable):
                 await self._give_up(f"The director failed: {error!r}")
 
     async def _follow(self) -> None:
@@ -136,7 +134,7 @@ class Follower:
                     if context.closing:
                         await self._answer_for_delay()
                 cue = context.cue
-            except httpx2.HTTPError:
+            except Unreachable:
                 await asyncio.sleep(_RETRY_S)
 
     async def poll(self, context: Context) -> None:

@@ -11,7 +11,7 @@ from steerableplex.bench.published.fdb_v1 import Word
 from steerableplex.bench.published.votes import dialogue_of
 from steerableplex.core.errors import InputError
 from steerableplex.core.scenario.files import load_scenarios
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from tests.evaluation.test_judge import judge_with
 
 STAGES = {"T1": "Ask for a ticket.", "T2": "“Sorry, I meant Friday.”", "T3": "Window seat.", "T4": "Confirm."}

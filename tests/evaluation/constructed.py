@@ -11,7 +11,7 @@ from steerableplex.core.call_log import CallLog
 from steerableplex.core.events import Ended, GoalChanged, Instructed, Started, Transcribed, Understood
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.speech import Trigger
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.scorer import Scorer
 from steerableplex.evaluation.stored_call import laid_out
 

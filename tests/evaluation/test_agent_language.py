@@ -10,7 +10,8 @@ import soundfile
 from steerableplex import AsyncSimulator, InputError, Scenario, Settings, TextAgent
 from steerableplex.config import SpeechSettings
 from steerableplex.core.scenario.check_kinds import read_check
-from steerableplex.evaluation.audio.channel import Channel, Span
+from steerableplex.evaluation.audio.channel import Channel
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.audio.spoken_language import stray
 from steerableplex.evaluation.audio.transcriber import Transcriber
 from steerableplex.evaluation.recordings import import_recording

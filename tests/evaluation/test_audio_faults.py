@@ -7,10 +7,11 @@ import soxr
 from steerableplex.core.audio.frames import SAMPLE_RATE
 from steerableplex.core.call_folder import read_log
 from steerableplex.core.scenario.check_kinds import read_check
-from steerableplex.evaluation.audio.channel import Channel, Span
+from steerableplex.evaluation.audio.channel import Channel
 from steerableplex.evaluation.audio.loops import Repeat, is_loop, with_repeats
 from steerableplex.evaluation.audio.playback_speed import off_speed
 from steerableplex.evaluation.audio.repetition import cycles_of_sound, cycles_of_words, is_exact
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.checks.limits import MaxResponseMs
 from steerableplex.evaluation.recordings import import_recording
 from steerableplex.evaluation.replies import intelligible

@@ -6,7 +6,7 @@ from steerableplex.core.errors import InputError
 from steerableplex.core.scenario.check_kinds import read_check
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.speech import Utterance
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.checks import patterns, phrases
 from steerableplex.evaluation.matching.hearing import Hearing, Passage
 from steerableplex.evaluation.replies import Reply

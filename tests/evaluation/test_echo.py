@@ -3,8 +3,9 @@ import pytest
 from scipy import signal
 
 from steerableplex.core.audio.frames import SAMPLE_RATE
-from steerableplex.evaluation.audio.channel import Channel, joined
+from steerableplex.evaluation.audio.channel import Channel
 from steerableplex.evaluation.audio.echo import without_echo
+from steerableplex.evaluation.audio.span import joined
 from tests.evaluation.sounds import at_8_khz, flite, prompt, row, sides
 
 

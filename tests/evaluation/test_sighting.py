@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from steerableplex.core.audio.frames import SAMPLE_RATE, silence
-from steerableplex.evaluation.audio.channel import Channel, Span
+from steerableplex.evaluation.audio.channel import Channel
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.audio.transcriber import Transcriber
 from steerableplex.evaluation.matching.forcing import force
 from steerableplex.evaluation.matching.hearing import Excerpt, Hearing

@@ -18,7 +18,8 @@ from steerableplex.bench.verdicts.timed_calls import (
 )
 from steerableplex.bench.verdicts.timing_cases import measure_timing
 from steerableplex.core.audio.frames import FRAME_SAMPLES, SAMPLE_RATE, silence
-from steerableplex.evaluation.audio.channel import Channel, Span
+from steerableplex.evaluation.audio.channel import Channel
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.audio.stops import cut_off
 from steerableplex.evaluation.checks.limits import MinYieldRate
 from steerableplex.evaluation.recordings import import_recording

@@ -4,7 +4,7 @@ import pytest
 
 from steerableplex.core.events import IMPORTED, Provoked, Transcribed
 from steerableplex.core.scenario.check_kinds import read_check
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.checks.timing import limit
 from steerableplex.evaluation.stored_call import laid_out
 from tests.evaluation.constructed import Constructed

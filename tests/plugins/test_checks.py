@@ -20,7 +20,7 @@ from steerableplex.core.scenario.check_kinds import installed_kinds
 from steerableplex.core.scenario.files import parse_scenario
 from steerableplex.core.scenario.schema import scenario_schema
 from steerableplex.evaluation import scorer
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.recordings import import_recording
 from steerableplex.evaluation.reports.call_view import view_of
 from steerableplex.evaluation.reports.compare import changes

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.training.data.dialogue import Dialogue, Notes, Turn
 from tests.actor.duplex.tiny import MIMI
 

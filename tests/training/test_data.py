@@ -18,7 +18,7 @@ from steerableplex.cli.options import LlmFlags
 from steerableplex.core.errors import InputError, ModelError
 from steerableplex.core.speech import Utterance
 from steerableplex.core.text.words import word_error_rate
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.training.data.activity import excerpt
 from steerableplex.training.data.annotation import instruction_slot, merged
 from steerableplex.training.data.arrangement import VoicedTurn, arrange, with_backchannels

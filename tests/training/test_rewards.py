@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.training.data.activity import segments
 from steerableplex.training.rl import turn_taking as rewards
 from steerableplex.training.rl.advantages import advantages

@@ -20,7 +20,7 @@ from steerableplex.cli import train
 from steerableplex.cli.bench import training
 from steerableplex.cli.options import LlmFlags
 from steerableplex.core.errors import InputError, ModelError
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.training.data.corpus import Mixture
 from steerableplex.training.engine.train_state import TrainState
 from steerableplex.training.recipe import SHIPPED, read_recipe

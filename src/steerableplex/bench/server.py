@@ -147,8 +147,9 @@ async def _start_calls(count: int, way: Way, server: str, agent_url: str, agent:
 
 async def _cores_used(pids: Mapping[str, int], seconds: float) -> dict[str, float]:
     processes = {name: psutil.Process(pid) for name, pid in pids.items()}
-    for each in (psutil, *processes.values()):
-        each.cpu_percent()
+    psutil.cpu_percent()
+    for process in processes.values():
+        process.cpu_percent()
     await asyncio.sleep(seconds)
     used = {name: process.cpu_percent() / 100 for name, process in processes.items()}
     return used | {"in_all": psutil.cpu_percent() / 100 * (os.cpu_count() or 1)}

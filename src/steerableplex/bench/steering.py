@@ -27,7 +27,7 @@ from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.speech import Instruction, Sampling, Utterance
 from steerableplex.core.text.words import word_error_rate
 from steerableplex.core.work import Work
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.services.llm.endpoint import Endpoint
 from steerableplex.services.stt.interface import STT
 from steerableplex.services.stt.providers import load_stt

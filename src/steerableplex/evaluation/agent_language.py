@@ -14,7 +14,7 @@ from steerableplex.core.speech import Speaker
 from steerableplex.core.text.identify import languages_of, other_language
 from steerableplex.core.text.words import contains, numbers, sentences
 from steerableplex.core.turns import caller_lines, text_of
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.audio.spoken_language import PHRASE_S, Stray, stray
 from steerableplex.evaluation.audio.transcriber import Transcriber
 from steerableplex.evaluation.scenario_language import language_of_lines

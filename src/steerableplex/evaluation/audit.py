@@ -7,7 +7,8 @@ from steerableplex.core.events import IMPORTED, TEXT, Instructed, Understood
 from steerableplex.core.speech import Utterance
 from steerableplex.core.text.words import likeness
 from steerableplex.core.turns import caller_lines, text_of
-from steerableplex.evaluation.audio.channel import Channel, Span
+from steerableplex.evaluation.audio.channel import Channel
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.audio.transcriber import Transcriber
 from steerableplex.evaluation.result import GoalResult
 from steerableplex.evaluation.verdict import findings as found

@@ -11,8 +11,9 @@ from steerableplex.core.speech import Utterance
 from steerableplex.core.text.numerals import is_number
 from steerableplex.core.text.words import likeness, words
 from steerableplex.core.turns import text_of
-from steerableplex.evaluation.audio.channel import Channel, Span, joined
+from steerableplex.evaluation.audio.channel import Channel
 from steerableplex.evaluation.audio.repetition import cycles_of_words
+from steerableplex.evaluation.audio.span import Span, joined
 from steerableplex.evaluation.audio.transcriber import Transcriber
 from steerableplex.services.stt.interface import STT_RATE
 from steerableplex.services.stt.noises import has_words

@@ -7,7 +7,8 @@ from pathlib import Path
 from steerableplex.core.audio.frames import silence
 from steerableplex.core.call_folder import read_log, read_recording
 from steerableplex.core.call_log import CallLog
-from steerableplex.evaluation.audio.channel import Channel, Span
+from steerableplex.evaluation.audio.channel import Channel
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.metrics.call_metrics import measure
 from steerableplex.evaluation.metrics.holds import without_music
 from steerableplex.evaluation.metrics.timeline import Timeline, timeline

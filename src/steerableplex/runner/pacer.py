@@ -12,8 +12,8 @@ from steerableplex.runner.agent_load import AgentLoad, Placed
 from steerableplex.runner.headroom import Headroom, Machine
 
 _POLL_S = 0.25
-_APART_S = 1.0
-"""Calls that start together end their turns together."""
+_TURN_S, _APART_S = 8.0, 1.0
+"""Calls that start together end their turns together, so they are spread over one, at most 1 s apart."""
 _AFTER_A_LATE_FRAME_S = 3.0
 
 
@@ -40,7 +40,9 @@ class Pacer:
         ids: list[str] = []
 
         def place(call_id: str, goals: int) -> Placed:
-            self._next_s = self._now_s() + _APART_S
+            self._next_s = self._now_s() + min(_APART_S, _TURN_S / self._settings.most_calls) * (
+                not agent.lockstep
+            )
             self._calls[call_id] = load, load.place(self._now_s(), goals)
             ids.append(call_id)
             return self._calls[call_id][1]
@@ -64,7 +66,7 @@ class Pacer:
         load.note(self._now_s(), call, event)
         if was_live and call.end:
             self._ended_call_s += self._now_s() - call.at_s
-        if isinstance(event, Late):
+        if isinstance(event, Late) and not self._settings.chosen_calls:
             self._next_s = self._now_s() + _AFTER_A_LATE_FRAME_S
 
     def _of(self, agent: Agent) -> tuple[AgentLoad, asyncio.Lock]:
@@ -79,9 +81,10 @@ class Pacer:
 
     @property
     def _has_headroom(self) -> bool:
-        if self._settings.chosen_calls or not (live := self._live):
+        if not (live := self._live):
             return True
-        return self._now_s() >= self._next_s and self._headroom.holds(len(live) + 1)
+        has_room = bool(self._settings.chosen_calls) or self._headroom.holds(len(live) + 1)
+        return has_room and self._now_s() >= self._next_s
 
     async def _until(self, is_met: Callable[[], bool]) -> None:
         while True:
@@ -92,4 +95,6 @@ class Pacer:
                 self._headroom.add(await asyncio.to_thread(self._machine.usage, call_s))
             if is_met():
                 return
-            await asyncio.sleep(_POLL_S)
+            await asyncio.sleep(
+                min(_POLL_S, wait_s) if (wait_s := self._next_s - self._now_s()) > 0 else _POLL_S
+            )

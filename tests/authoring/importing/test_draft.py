@@ -13,7 +13,8 @@ from steerableplex.core.call_log import CallLog
 from steerableplex.core.events import IMPORTED, Ended, Instructed, Started, Transcribed
 from steerableplex.core.scenario.check_kinds import read_check
 from steerableplex.core.scenario.files import parse_scenario
-from steerableplex.evaluation.audio.channel import Channel, Span
+from steerableplex.evaluation.audio.channel import Channel
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.metrics.timeline import timeline
 from steerableplex.evaluation.result import Metrics
 from steerableplex.evaluation.stored_call import StoredCall

@@ -9,7 +9,7 @@ from steerableplex.core.events import IMPORTED
 from steerableplex.core.scenario.model import Provocation
 from steerableplex.core.speech import Utterance
 from steerableplex.core.turns import text_of
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.metrics import interaction, roles
 from steerableplex.evaluation.metrics.backchannels import is_backchannel
 

@@ -13,7 +13,8 @@ from steerableplex.core.call_folder import read_log, read_recording
 from steerableplex.core.call_log import CallLog
 from steerableplex.core.events import IMPORTED, Event, Instructed, Provoked, Transcribed
 from steerableplex.core.speech import Utterance
-from steerableplex.evaluation.audio.channel import Channel, Span
+from steerableplex.evaluation.audio.channel import Channel
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.audio.transcriber import Transcriber
 from steerableplex.evaluation.stored_call import StoredCall, laid_out
 from steerableplex.services.stt.interface import STT_RATE

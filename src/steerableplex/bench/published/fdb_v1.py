@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.distance import jensenshannon
 
 from steerableplex.bench.published.votes import dialogue_of, median
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.judge import RULES, Judge, Quoted, source_of
 
 COLUMNS = (

@@ -23,7 +23,8 @@ from steerableplex.core.audio.files import read_audio
 from steerableplex.core.audio.frames import SAMPLE_RATE, Audio
 from steerableplex.core.errors import InputError
 from steerableplex.core.validation import first_problem
-from steerableplex.evaluation.audio.channel import Channel, Span
+from steerableplex.evaluation.audio.channel import Channel
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.audio.transcriber import Transcriber
 from steerableplex.evaluation.audio.transcription import transcribe
 from steerableplex.evaluation.judge import Judge

@@ -20,7 +20,8 @@ from steerableplex.core.audio.frames import SAMPLE_RATE, Audio
 from steerableplex.core.errors import InputError
 from steerableplex.core.scenario.model import Name
 from steerableplex.core.validation import first_problem
-from steerableplex.evaluation.audio.channel import Channel, Span
+from steerableplex.evaluation.audio.channel import Channel
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.audio.transcriber import Transcriber
 from steerableplex.evaluation.judge import RULES, Judge, Quoted, source_of
 from steerableplex.services.llm.chat import Message

@@ -1,13 +1,13 @@
 """Where the speech and the music are in one channel of a recording."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 import soxr
 
 from steerableplex.core.audio.frames import FRAME_S, FRAME_SAMPLES, SAMPLE_RATE, Audio, silence
+from steerableplex.evaluation.audio.span import Span, joined
 from steerableplex.services.classifiers.hold_tone import is_tonal, least_power
 from steerableplex.services.stt.interface import STT_RATE
 from steerableplex.services.vad.detector import WINDOW_S, voiced_windows
@@ -21,33 +21,6 @@ _SHORTEST_TUNE_S = 0.8
 _REST_S = 0.5
 _LONGEST_NOTE_S = 2.5
 _INTRO_S = 3.0
-
-
-@dataclass(frozen=True, slots=True)
-class Span:
-    start_s: float
-    end_s: float
-
-    @property
-    def seconds(self) -> float:
-        return self.end_s - self.start_s
-
-    def holds(self, at_s: float) -> bool:
-        return self.start_s <= at_s < self.end_s
-
-    def overlaps(self, other: "Span") -> bool:
-        return self.start_s < other.end_s and other.start_s < self.end_s
-
-
-def joined(spans: Iterable[Span], across_s: float) -> list[Span]:
-    """The spans, with every gap shorter than this closed."""
-    whole: list[Span] = []
-    for span in spans:
-        if whole and span.start_s - whole[-1].end_s < across_s:
-            whole[-1] = Span(whole[-1].start_s, max(whole[-1].end_s, span.end_s))
-        else:
-            whole.append(span)
-    return whole
 
 
 class Channel:

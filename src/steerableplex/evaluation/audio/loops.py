@@ -18,8 +18,9 @@ from steerableplex.core.language import ENGLISH, is_built_in
 from steerableplex.core.speech import Utterance
 from steerableplex.core.text.numerals import is_number
 from steerableplex.core.text.words import numbers, words
-from steerableplex.evaluation.audio.channel import Channel, Span, joined
+from steerableplex.evaluation.audio.channel import Channel
 from steerableplex.evaluation.audio.repetition import FEWEST_TIMES, cycles_of_sound, cycles_of_words, is_exact
+from steerableplex.evaluation.audio.span import Span, joined
 from steerableplex.evaluation.audio.transcriber import LONGEST_CLIP_S, MARGIN_S, Transcriber, quietest_s
 from steerableplex.evaluation.replies import (
     letters,

@@ -7,7 +7,8 @@ import numpy as np
 import soxr
 
 from steerableplex.core.audio.frames import SAMPLE_RATE, Audio
-from steerableplex.evaluation.audio.channel import Channel, Span, joined
+from steerableplex.evaluation.audio.channel import Channel
+from steerableplex.evaluation.audio.span import Span, joined
 from steerableplex.evaluation.audio.transcriber import Transcriber
 from steerableplex.evaluation.replies import letters_a_second, reads_as_words
 from steerableplex.services.classifiers import speed

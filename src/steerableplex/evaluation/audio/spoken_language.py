@@ -11,7 +11,8 @@ from steerableplex.core.audio.frames import Audio
 from steerableplex.core.language import is_built_in
 from steerableplex.core.text.identify import languages_of, other_language, plainly_not
 from steerableplex.core.text.words import likeness
-from steerableplex.evaluation.audio.channel import Channel, Span, joined
+from steerableplex.evaluation.audio.channel import Channel
+from steerableplex.evaluation.audio.span import Span, joined
 from steerableplex.evaluation.audio.transcriber import Transcriber
 from steerableplex.services.stt.interface import STT, STT_RATE
 from steerableplex.services.stt.noises import without_noises

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from steerableplex.core.turns import YIELD_S
-from steerableplex.evaluation.audio.channel import Channel, Span
+from steerableplex.evaluation.audio.channel import Channel
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.services.stt.interface import STT_RATE
 
 _BEFORE_MS, _FALL_MS, _AFTER_MS = 10, 2, 20

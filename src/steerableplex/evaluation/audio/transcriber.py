@@ -12,7 +12,8 @@ from scipy import ndimage
 
 from steerableplex.core.audio.frames import Audio
 from steerableplex.core.language import ENGLISH
-from steerableplex.evaluation.audio.channel import Channel, Span
+from steerableplex.evaluation.audio.channel import Channel
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.services.stt.interface import STT, STT_RATE, is_remote
 from steerableplex.services.stt.noises import without_credits
 

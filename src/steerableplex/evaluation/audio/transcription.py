@@ -1,8 +1,9 @@
 """Transcribing a finished recording."""
 
 from steerableplex.core.speech import Speaker, Utterance
-from steerableplex.evaluation.audio.channel import Channel, joined
+from steerableplex.evaluation.audio.channel import Channel
 from steerableplex.evaluation.audio.loops import with_repeats
+from steerableplex.evaluation.audio.span import joined
 from steerableplex.evaluation.audio.transcriber import Transcriber
 from steerableplex.services.stt.streaming import END_SILENCE_S
 

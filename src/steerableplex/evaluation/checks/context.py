@@ -8,7 +8,7 @@ from steerableplex.core.call_log import CallLog
 from steerableplex.core.events import ToolCalled
 from steerableplex.core.language import name_of
 from steerableplex.core.turns import YIELD_S
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.audit import Audit
 from steerableplex.evaluation.checks.assessment import Assessment
 from steerableplex.evaluation.checks.verifier import Verifier

@@ -21,7 +21,7 @@ from steerableplex.core.redaction import Secrets
 from steerableplex.core.scenario.check import Check
 from steerableplex.core.speech import MAX_LINE_CHARACTERS, Speaker, Utterance, Value
 from steerableplex.core.validation import first_problem
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.checks.assessment import Assessment
 from steerableplex.evaluation.checks.call_view import CallView
 from steerableplex.evaluation.checks.context import CheckContext

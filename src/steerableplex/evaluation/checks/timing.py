@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from steerableplex.core.events import Late
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.checks import limits
 from steerableplex.evaluation.checks.assessment import Assessment
 from steerableplex.evaluation.metrics import interaction

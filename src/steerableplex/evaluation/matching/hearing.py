@@ -9,7 +9,8 @@ from rapidfuzz.distance import Levenshtein
 
 from steerableplex.core.audio.frames import Audio
 from steerableplex.core.language import ENGLISH
-from steerableplex.evaluation.audio.channel import Channel, Span, joined
+from steerableplex.evaluation.audio.channel import Channel
+from steerableplex.evaluation.audio.span import Span, joined
 from steerableplex.evaluation.audio.transcriber import MARGIN_S, Transcriber
 from steerableplex.evaluation.matching.overlooked import overlooked_speech
 from steerableplex.evaluation.replies import Reply

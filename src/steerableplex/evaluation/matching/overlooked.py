@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from steerableplex.evaluation.audio.channel import Channel, Span
+from steerableplex.evaluation.audio.channel import Channel
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.services.vad.detector import WINDOW_S, voiced_windows
 
 _REACH_S = 5.0

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from steerableplex.core.audio.frames import FRAME_S
 from steerableplex.core.call_log import CallLog
 from steerableplex.core.events import Late
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.metrics import interaction
 from steerableplex.evaluation.metrics.timeline import Timeline
 from steerableplex.evaluation.metrics.waits import dead_air, unaided

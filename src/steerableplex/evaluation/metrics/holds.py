@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from steerableplex.core.call_log import CallLog
 from steerableplex.core.events import HoldTone, Understood
 from steerableplex.core.speech import Utterance
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.services.classifiers.dialogue_model import HOLDS
 from steerableplex.services.stt.noises import has_words
 

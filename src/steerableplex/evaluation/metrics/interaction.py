@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from steerableplex.core.events import Provoked
 from steerableplex.core.turns import YIELD_S
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.metrics.timeline import Line, Timeline, Turn
 from steerableplex.evaluation.metrics.waits import Response, waits
 

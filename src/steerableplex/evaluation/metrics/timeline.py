@@ -7,7 +7,8 @@ from steerableplex.core.audio.frames import FRAME_S
 from steerableplex.core.call_log import CallLog
 from steerableplex.core.events import IMPORTED, AgentSignalled, Buffered, Instructed, Provoked
 from steerableplex.core.turns import RESUMES_WITHIN_S, caller_lines, text_of
-from steerableplex.evaluation.audio.channel import Channel, Span, joined
+from steerableplex.evaluation.audio.channel import Channel
+from steerableplex.evaluation.audio.span import Span, joined
 from steerableplex.evaluation.audio.stops import cut_off
 from steerableplex.evaluation.metrics import roles
 from steerableplex.evaluation.metrics.holds import Hold, holds

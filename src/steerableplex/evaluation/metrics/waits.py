@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from steerableplex.core.turns import YIELD_S
-from steerableplex.evaluation.audio.channel import Span, joined
+from steerableplex.evaluation.audio.span import Span, joined
 from steerableplex.evaluation.metrics.roles import trails_off
 from steerableplex.evaluation.metrics.timeline import Line, Timeline, Turn
 

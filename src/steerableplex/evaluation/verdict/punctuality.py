@@ -11,7 +11,7 @@ from steerableplex.core.turns import (
     RESUMES_WITHIN_S,
     caller_lines,
 )
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.evaluation.metrics.call_metrics import distortion
 from steerableplex.evaluation.metrics.interaction import caller_gaps
 from steerableplex.evaluation.verdict import findings as found

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from steerableplex.core.call_log import CallLog
 from steerableplex.core.text.words import words
 from steerableplex.core.turns import text_of
-from steerableplex.evaluation.audio.channel import Span, joined
+from steerableplex.evaluation.audio.span import Span, joined
 from steerableplex.evaluation.checks.corrections import repeats
 from steerableplex.evaluation.metrics.interaction import caller_gaps
 from steerableplex.evaluation.verdict import findings as found

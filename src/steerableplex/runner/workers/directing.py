@@ -5,10 +5,8 @@ import contextlib
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import httpx2
-
 from steerableplex.core.internal_api import CallList
-from steerableplex.director.client import CallOver, Server
+from steerableplex.director.client import CallOver, Server, Unreachable
 from steerableplex.runner.workers.pool import Pool, Worker
 
 _NEW_WORKERS_S = 0.5
@@ -43,9 +41,9 @@ class AllWorkers(Server):
 
     async def _poll(self, worker: Worker) -> None:
         known = self._listings.get(worker)
-        with contextlib.suppress(httpx2.HTTPError):
+        with contextlib.suppress(Unreachable):
             query = {"after": known.version} if known else {}
-            body = await super()._request("GET", f"{worker.internal_url}/calls", params=query)
+            body = await self._send("GET", f"{worker.internal_url}/calls", params=query)
             self._listings[worker] = CallList.model_validate_json(body)
             self._version += 1
             return
@@ -54,4 +52,4 @@ class AllWorkers(Server):
     async def _request(self, method: str, path: str, **request: Any) -> bytes:
         if not (worker := self._pool.holder_of(path.split("/")[2])):
             raise CallOver
-        return await super()._request(method, worker.internal_url + path, **request)
+        return await self._send(method, worker.internal_url + path, **request)

@@ -77,7 +77,7 @@ def public_front(pool: Pool, http: httpx2.AsyncClient) -> FastAPI:
             return await pass_on(request)
         return JSONResponse([call for calls in await asyncio.gather(*map(ask, loaded)) for call in calls])
 
-    @app.api_route("/{path:path}", methods=_METHODS)
+    @app.api_route("/{path:path}", methods=_METHODS, include_in_schema=False)
     async def pass_on(request: Request) -> Response:
         return await _pass_on(pool, http, request, internal=False)
 
@@ -91,7 +91,7 @@ def internal_front(pool: Pool, http: httpx2.AsyncClient, workers: AllWorkers) ->
     async def list_calls(after: int | None = None) -> CallList:
         return await workers.calls(after)
 
-    @app.api_route("/{path:path}", methods=_METHODS)
+    @app.api_route("/{path:path}", methods=_METHODS, include_in_schema=False)
     async def pass_on(request: Request) -> Response:
         return await _pass_on(pool, http, request, internal=True)
 

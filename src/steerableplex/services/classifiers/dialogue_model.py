@@ -121,6 +121,7 @@ class DialogueModel:
         )
         self._tokenizer = Tokenizer(folder / TOKENIZER)
         self._encode = lru_cache(_REMEMBERED_TEXTS)(self._run_encoder)
+        self.line_kind = lru_cache(_REMEMBERED_TEXTS)(self._line_kind)
 
     def read(self, turn: str, candidates: Sequence[Candidate] = ()) -> Scores:
         kinds, handed_over, parts, _, fits, polarities = self._run_head(turn, candidates)
@@ -131,7 +132,7 @@ class DialogueModel:
             fits=[_fit(fits[index], polarities[index]) for index in range(len(candidates))],
         )
 
-    def line_kind(self, line: str) -> LineKind:
+    def _line_kind(self, line: str) -> LineKind:
         """What one of the caller's lines does."""
         kind: LineKind = get_args(LineKind)[self._run_head(line, ())[3].argmax()]
         return kind

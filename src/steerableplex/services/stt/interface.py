@@ -30,8 +30,6 @@ class STTProvider:
     default_model = ""
     remote = False
     """Each request costs money or network time, so speech is sent only when the speaker pauses."""
-    is_crowded = False
-    """Many calls want it just now, so it gets no speech whose reading may turn out needless."""
 
     def __init__(self, model: str) -> None:
         self.model = model
@@ -63,4 +61,5 @@ def is_remote(stt: STT) -> bool:
 
 
 def is_crowded(stt: STT) -> bool:
-    return isinstance(stt, STTProvider) and stt.is_crowded
+    """Many calls want it just now, so it should get no speech whose reading may turn out needless."""
+    return bool(getattr(stt, "is_crowded", False))

@@ -37,7 +37,10 @@ def load_stt(choice: str | Endpoint, device: str | None = None, background: bool
     name, provider, model = _chosen(choice)
     if not plugins.is_ours(provider):
         return _Isolated(stt_name(choice), provider, model)
-    own = {"parakeet": {"device": device}, "whisper": {"background": background}}
+    own: dict[str, dict[str, object]] = {
+        "parakeet": {"device": device},
+        "whisper": {"background": background},
+    }
     loaded: STT = provider(model, **own.get(name, {}))
     return loaded
 

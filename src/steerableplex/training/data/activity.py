@@ -6,7 +6,7 @@ import soxr
 import torch
 
 from steerableplex.core.audio.frames import SAMPLE_RATE, Audio
-from steerableplex.evaluation.audio.channel import Span, joined
+from steerableplex.evaluation.audio.span import Span, joined
 from steerableplex.services.stt.interface import STT_RATE
 
 _THRESHOLD = 0.5

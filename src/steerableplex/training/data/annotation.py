@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from steerableplex.actor.duplex.columns import MODEL_FRAME_S
 from steerableplex.core.errors import ModelError
 from steerableplex.core.text.words import words
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.services.llm.chat import EndpointChat
 from steerableplex.training.data.dialogue import Turn
 

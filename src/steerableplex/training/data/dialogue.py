@@ -15,7 +15,7 @@ from steerableplex.actor.duplex.columns import MODEL_FRAME_S
 from steerableplex.core.errors import InputError
 from steerableplex.core.speech import Value
 from steerableplex.core.validation import first_problem
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.training.files import write
 
 _KEY = "steerableplex"

@@ -20,7 +20,7 @@ from steerableplex.actor.duplex.columns import (
 from steerableplex.actor.duplex.manifest import Manifest
 from steerableplex.actor.duplex.text import Tokenizer
 from steerableplex.core.speech import Utterance
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.training.data.dialogue import Dialogue, Turn, frame_at
 from steerableplex.training.recipe import Gdpo, Sft
 

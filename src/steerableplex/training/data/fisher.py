@@ -10,7 +10,7 @@ from typing import NamedTuple
 from steerableplex.core.audio.files import read_audio
 from steerableplex.core.audio.frames import Audio
 from steerableplex.core.errors import InputError, ModelError
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 
 LONGEST_RECORDING_S = 3600
 

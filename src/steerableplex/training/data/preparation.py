@@ -15,7 +15,7 @@ import numpy as np
 from steerableplex.actor.duplex.clips import Clips, Track
 from steerableplex.core.audio.frames import SAMPLE_RATE, Audio
 from steerableplex.core.errors import InputError
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.services.llm.chat import EndpointChat
 from steerableplex.services.stt.interface import STT
 from steerableplex.services.stt.providers import load_stt

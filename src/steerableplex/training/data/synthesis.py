@@ -14,7 +14,7 @@ from steerableplex.core.errors import InputError
 from steerableplex.core.scenario.files import by_name, load_scenarios
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.text.words import sentences, words
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.services.llm.chat import EndpointChat
 from steerableplex.training.data.activity import segments
 from steerableplex.training.data.arrangement import (

@@ -11,7 +11,7 @@ import numpy as np
 from steerableplex.actor.duplex.clips import Clips, Track
 from steerableplex.actor.duplex.columns import MODEL_FRAME_SAMPLES, SILENCE
 from steerableplex.core.audio.frames import SAMPLE_RATE, Audio, silence
-from steerableplex.evaluation.audio.channel import Span
+from steerableplex.evaluation.audio.span import Span
 from steerableplex.services.tts.piper import Piper
 from steerableplex.training.data.activity import SpeechDetector
 

@@ -11,7 +11,7 @@ from steerableplex.actor.duplex.columns import MODEL_FRAME_S, Frame
 from steerableplex.core.audio.frames import SAMPLE_RATE, Audio
 from steerableplex.core.speech import Utterance
 from steerableplex.core.text.words import word_error_rate
-from steerableplex.evaluation.audio.channel import Span, joined
+from steerableplex.evaluation.audio.span import Span, joined
 from steerableplex.services.stt.interface import STT
 from steerableplex.training.data.activity import SpeechDetector, excerpt
 from steerableplex.training.data.dialogue import frame_at
