@@ -2,8 +2,11 @@ import json
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from websockets.frames import Frame, Opcode
 
-from steerableplex.bench.agents.load import lateness_ms
+from steerableplex.bench.agents.load import lateness_ms, split_frames
 from steerableplex.bench.server import frame_figures, ramp_up
 from tests.programs import steerableplex
 
@@ -14,13 +17,23 @@ def test_a_frame_is_late_against_the_clock_of_the_earliest():
 
 def test_the_figures_of_two_calls_of_ten_seconds():
     late_ms = np.array([1.0] * 980 + [25.0] * 19 + [90.0], np.float32)
-    assert frame_figures(late_ms, cpu_s=0.5, calls=2) == {
+    assert frame_figures(late_ms, {"front": 0.2, "worker_1": 0.03, "worker_2": 0.02}, calls=2) == {
         "median_late_ms": 1,
         "p99_late_ms": 25,
         "worst_late_ms": 90,
-        "cpu_us_a_frame": 500,
-        "cores_used": 0.05,
+        "worker_us_a_frame": 500,
+        "cores_front": 0.2,
+        "cores_worker_1": 0.03,
+        "cores_worker_2": 0.02,
     }
+
+
+@given(st.lists(st.sampled_from([0, 5, 125, 126, 640, 70_000]), max_size=4), st.integers(0, 800))
+def test_frames_are_split_wherever_the_stream_is_cut(sizes, cut):
+    stream = b"".join(Frame(Opcode.BINARY, b"x" * size).serialize(mask=False) for size in sizes)
+    first, rest = split_frames(stream[:cut])
+    second, rest = split_frames(rest + stream[cut:])
+    assert (first + second, rest) == ([(Opcode.BINARY, b"x" * size) for size in sizes], b"")
 
 
 @pytest.mark.parametrize(
@@ -39,10 +52,18 @@ async def test_the_calls_held_are_the_last_count_before_one_that_is_late(p99_ms,
     assert ([name for name, _ in rows], last) == (tried, ("calls_held", held))
 
 
-def test_the_server_benchmark_holds_steered_calls_and_stops_cleanly():
-    run = steerableplex("bench", "server", "--calls", "3", "--seconds", "8", "--json")
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--protocol", "dial-in"],
+        pytest.param(["--protocol", "twilio"], marks=pytest.mark.long),
+        pytest.param(["--model", "tests/data/miniature"], marks=pytest.mark.long),
+    ],
+)
+def test_the_server_benchmark_holds_steered_calls_and_stops_cleanly(flags):
+    run = steerableplex("bench", "server", "--calls", "3", "--seconds", "8", "--json", *flags)
     assert run.returncode == 0, run.stderr
     assert "Traceback" not in run.stderr
-    figures = json.loads(run.stdout)
-    assert list(figures) == ["cores", "director", "3 calls", "calls_held"]
-    assert figures["3 calls"]["goals_done"] >= 3
+    figures = json.loads(run.stdout)["3 calls"]
+    assert figures["goals_done"] >= 3
+    assert min(figures["cores_worker_1"], figures["cores_worker_2"]) > 0

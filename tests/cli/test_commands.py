@@ -13,11 +13,12 @@ import soxr
 
 from steerableplex.core.text.words import likeness
 from steerableplex.demo.bundled import DEFECT_SCENARIOS, bundled_scenarios
-from steerableplex.evaluation.suite import Tally, load_calls
+from steerableplex.evaluation.suite import Tally
 from tests.agents import GREETING, SURE, Scripted
 from tests.clocks import until
 from tests.exchange import ORDER
 from tests.programs import STEERABLEPLEX, running, steerableplex
+from tests.results import load_calls
 
 
 @pytest.fixture

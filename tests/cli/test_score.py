@@ -16,8 +16,9 @@ from steerableplex.evaluation.checks.says import Says
 from steerableplex.evaluation.new_checks import assign
 from steerableplex.evaluation.reports.exports import Exports
 from steerableplex.evaluation.scorer import Scorer
-from steerableplex.evaluation.suite import load_calls, suite_result
+from steerableplex.evaluation.suite import suite_result
 from tests.evaluation.sounds import flite, prompt, row, saved, sides
+from tests.results import load_calls
 
 EXPORTS = {"html": Path("runs/report.html"), "junit": Path("junit.xml"), "csv": Path("runs/calls.csv")}
 
@@ -45,7 +46,7 @@ def score(transcriber, tmp_path, monkeypatch):
         if checks:
             Path("checks.yaml").write_text(checks)
         status = score_command(*map(Path, sources), scenario=checks and [Path("checks.yaml")], **options)
-        return status, load_calls(Path("runs"))[-1]
+        return status(Path("runs"))[-1]
 
     return score
 

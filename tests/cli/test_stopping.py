@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from steerableplex.demo.bundled import DEFECT_SCENARIOS
-from steerableplex.evaluation.suite import load_calls
 from tests.programs import STEERABLEPLEX, free_port, running
+from tests.results import load_calls
 
 
 def run_command(tmp_path):

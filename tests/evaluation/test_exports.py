@@ -20,8 +20,8 @@ from steerableplex.evaluation.reports import output_file
 from steerableplex.evaluation.reports.exports import Exports
 from steerableplex.evaluation.reports.live_exports import LiveExports
 from steerableplex.evaluation.result import CheckResult, Distribution, GoalResult, Metrics
-from steerableplex.evaluation.suite import load_calls
 from tests.evaluation.runs import changed, spelt
+from tests.results import load_calls
 
 FIRST_COLUMNS = (
     "outcome,reason,call_id,scenario,actor,seed,protocol,tries,goals_done,goals,checks_passed,checks,"

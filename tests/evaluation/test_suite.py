@@ -7,12 +7,13 @@ from steerableplex.core.agents import Agent
 from steerableplex.core.events import Trial
 from steerableplex.evaluation.reports.exports import Exports
 from steerableplex.evaluation.result import exit_code
-from steerableplex.evaluation.suite import Tally, load_calls, pass_k, percent, suite_result
+from steerableplex.evaluation.suite import Tally, pass_k, percent, suite_result
 from steerableplex.runner.plan import Plan
 from steerableplex.runner.suite import Suite
 from tests.evaluation.runs import ended, spelt
 from tests.evaluation.stored import store
 from tests.exchange import ORDER, scenario
+from tests.results import load_calls
 from tests.server.test_recorder import started
 
 

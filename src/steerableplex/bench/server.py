@@ -6,7 +6,6 @@ import os
 import tempfile
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -26,6 +25,7 @@ from steerableplex.core.errors import InputError, SteerablePlexError
 from steerableplex.core.events import Late
 from steerableplex.core.net.listening import address_of, bind
 from steerableplex.core.scenario.model import Goal, Scenario
+from steerableplex.core.side_loop import side_loop
 from steerableplex.demo.bundled import AGENT_VOICE
 from steerableplex.runner.call_runner import internal_token
 from steerableplex.runner.loading import duplex_client
@@ -53,13 +53,19 @@ class Load:
 
 
 async def measure(calls: Sequence[int], load: Load) -> dict[str, object]:
-    counts = sorted(set(calls or [32, 64, 96, 128, 160]))
+    counts = sorted(set(calls or [32, 64, 80, 96, 112, 128, 160]))
     if not 1 <= counts[0] <= counts[-1] <= 1024:
         raise InputError("Give numbers of calls from 1 to 1024.")
     rate = RATES[load.way]
     speech = soxr.resample((await Piper(AGENT_VOICE).speak(REPLY)).audio, SAMPLE_RATE, rate)
     turn = np.pad(speech, (0, _TURN_S * rate - len(speech))).reshape(-1, frame_samples(rate, 0))
-    figures = await ramp_up(counts, partial(_hold, load, Script(load.way, [to_pcm(frame) for frame in turn])))
+    script = Script(load.way, [to_pcm(frame) for frame in turn])
+
+    async def hold(count: int) -> Row:
+        async with side_loop("front") as front:  # A front lowers its thread's priority for good.
+            return await front.run(_hold(load, script, count))
+
+    figures = await ramp_up(counts, hold)
     return {"cores": os.cpu_count(), "workers": load.workers, "protocol": load.way, **figures}
 
 
@@ -105,9 +111,9 @@ async def _hold(load: Load, script: Script, count: int) -> Row:
         pool = Pool(
             job, load.workers, internal_token(DirectorSettings()), engine and engine.connect, RecordedWorker
         )
+        url, agent = stack.enter_context(spawned(answer_calls, script))
         await stack.enter_async_context(fronting(pool, listening))
         stack.callback(_kill, pool)
-        url, agent = stack.enter_context(spawned(answer_calls, script))
         pids |= {f"worker_{worker.number + 1}": worker.child.pid for worker in pool.workers}
         await _start_calls(count, load.way, address_of(listening), url, agent)
         cores = await _cores_used(pids, load.seconds)

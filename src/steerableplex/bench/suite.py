@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from steerableplex.bench.agents.scripted import answer_calls
 from steerableplex.bench.agents.spawning import spawned
 from steerableplex.bench.calls import peak_memory_mb
@@ -14,10 +16,13 @@ from steerableplex.bench.simulator import BenchSimulator, Progress
 from steerableplex.config import Settings
 from steerableplex.core.agents import Agent
 from steerableplex.core.audio.frames import Audio
-from steerableplex.core.call_folder import read_log
+from steerableplex.core.errors import SteerablePlexError
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.demo.bundled import AGENT_VOICE
+from steerableplex.evaluation.audio.span import Span
+from steerableplex.evaluation.metrics.interaction import caller_gaps
 from steerableplex.evaluation.result import Result
+from steerableplex.evaluation.stored_call import load_call
 from steerableplex.runner.plan import Plan
 from steerableplex.services.tts.piper import Piper
 
@@ -38,21 +43,24 @@ _SCENARIO = {
     ],
     "expect": [{"says": "pay on board"}, {"max_response_ms": 3000}],
 }
-_ALONE = 3
+_ALONE, _WAVES = 4, 3
 
 
 def measure(count: int, at_once: Sequence[int], out: Path, progress: Progress) -> Iterator[tuple[str, Row]]:
     """The suite comes first, since a process knows only its highest use of memory so far."""
     with spawned(answer_calls, asyncio.run(_speech())) as (url, _):
 
-        def run(calls: int, concurrency: int | None) -> Row:
-            plan = Plan(
-                [Scenario.model_validate(_SCENARIO)], Agent(url, "twilio"), 0, repeat=calls, retries=0
-            )
+        def run(calls: int, concurrency: int | None, waves: int = 1) -> Row:
+            """In a wave every call is made at once, and only the replies beside all the others count."""
+            scenarios, agent = [Scenario.model_validate(_SCENARIO)], Agent(url, "twilio")
             began_s, began_cpu_s = time.monotonic(), time.process_time()
             with BenchSimulator(out, Settings(concurrency=concurrency), progress) as simulator:
-                results = simulator.make_calls(plan)
-            return _figures(results, time.monotonic() - began_s, time.process_time() - began_cpu_s)
+                plans = (
+                    Plan(scenarios, agent, wave * calls, repeat=calls, retries=0) for wave in range(waves)
+                )
+                results = [result for plan in plans for result in simulator.make_calls(plan)]
+            seconds, cpu_s = time.monotonic() - began_s, time.process_time() - began_cpu_s
+            return _figures(results, seconds, cpu_s, least_live=calls if waves > 1 else 1)
 
         suite = run(count, None) | {"peak_memory_mb": peak_memory_mb()} if count else {}
         alone = run(_ALONE, 1)
@@ -64,7 +72,7 @@ def measure(count: int, at_once: Sequence[int], out: Path, progress: Progress) -
                 suite | {"times_as_fast": round(in_turn_s / _number(suite, "seconds"), 1)},
             )
         for calls in at_once:
-            row = run(3 * calls, calls)
+            row = run(calls, calls, _WAVES)
             yield (
                 f"{calls} at once",
                 row | {"gap_ratio": round(_number(row, "gap_ms") / _number(alone, "gap_ms"), 2)},
@@ -82,18 +90,23 @@ def _number(row: Row, name: str) -> float:
     return value
 
 
-def _figures(results: Sequence[Result], seconds: float, cpu_s: float) -> Row:
+def _figures(results: Sequence[Result], seconds: float, cpu_s: float, least_live: int) -> Row:
     """`seconds` holds the loading of the models, which `seconds_a_call` leaves out."""
     starts_s = [result.started_at.timestamp() for result in results]
-    ends_s = [
-        start_s + read_log(each.folder).events[-1].at_s
-        for start_s, each in zip(starts_s, results, strict=True)
+    calls = [
+        Span(start_s, start_s + result.metrics.seconds)
+        for start_s, result in zip(starts_s, results, strict=True)
     ]
-    live = [
-        sum(start_s <= at_s < end_s for start_s, end_s in zip(starts_s, ends_s, strict=True))
-        for at_s in starts_s
+    replies = [
+        (1000 * gap.seconds, sum(other.holds(call.start_s + gap.start_s) for other in calls))
+        for call, result in zip(calls, results, strict=True)
+        for gap in caller_gaps(load_call(result.folder).timeline)
     ]
-    gaps_ms = [gap for result in results for gap in result.metrics.caller_gap_ms.values]
+    gaps_ms, live = [gap_ms for gap_ms, live in replies if live >= least_live], [live for _, live in replies]
+    if not gaps_ms:
+        raise SteerablePlexError(
+            f"The caller never replied beside {least_live} live calls. {results[0].reason}"
+        )
     return {
         "outcomes": Counter(result.outcome for result in results),
         "seconds": round(seconds),
@@ -101,8 +114,9 @@ def _figures(results: Sequence[Result], seconds: float, cpu_s: float) -> Row:
         "cpu_seconds_a_call": round(cpu_s / len(results), 1),
         "median_live_calls": statistics.median(live),
         "most_live_calls": max(live),
+        "replies": len(gaps_ms),
         "gap_ms": round(statistics.median(gaps_ms)),
-        "p90_gap_ms": round(statistics.quantiles(gaps_ms, n=10)[-1]),
+        "p90_gap_ms": round(float(np.percentile(gaps_ms, 90))),
         "late_frames": sum(result.metrics.late_frames for result in results),
         "latest_frame_ms": max(result.metrics.max_late_ms for result in results),
     }

@@ -19,7 +19,7 @@ Section = TypeVar("Section", bound=BaseModel)
 
 @cache
 def built_in() -> list[str]:
-    return sorted(path.stem for path in _FOLDER.glob("*.yaml") if "." not in path.stem)
+    return sorted(path.stem for path in _FOLDER.glob("*.yaml"))
 
 
 def is_built_in(language: str) -> bool:
@@ -63,6 +63,7 @@ def _locale(language: str) -> "Locale":
 
 @cache
 def _sections(language: str) -> dict[str, Any]:
-    files = sorted(path for path in _FOLDER.glob("*.yaml") if path.name.split(".")[0] == language)
-    documents = (yaml.load(path.read_bytes(), yaml.CSafeLoader) for path in files)
-    return {name: part for document in documents for name, part in document.items()}
+    if not is_built_in(language):
+        return {}
+    sections: dict[str, Any] = yaml.load((_FOLDER / f"{language}.yaml").read_bytes(), yaml.CSafeLoader)
+    return sections

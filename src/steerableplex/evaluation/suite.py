@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self, TypeVar, overload
 
-from steerableplex.core.call_folder import EVENTS, RESULT
+from steerableplex.core.call_folder import EVENTS
 from steerableplex.core.errors import InputError
 from steerableplex.core.events import Trial
 from steerableplex.core.scenario.files import StrPath
@@ -32,16 +32,6 @@ def call_folders(root: Path) -> list[Path]:
     if not folders:
         raise InputError(f"{root} holds no call folders.")
     return folders
-
-
-def load_calls(root: Path) -> list[Result]:
-    """The last try of every call under the folder."""
-    folders = call_folders(root)
-    calls = last_tries(Result.read(folder) for folder in folders if (folder / RESULT).is_file())
-    unscored = [folder for folder in folders if not (folder / RESULT).is_file()]
-    if unscored:
-        raise InputError(f"{unscored[0]} has no {RESULT} yet. Run: steerableplex score {root}")
-    return calls
 
 
 def try_number(trial: Trial | None) -> int:

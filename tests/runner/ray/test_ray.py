@@ -11,10 +11,11 @@ from steerableplex.core.agents import Agent
 from steerableplex.core.call_folder import read_log
 from steerableplex.core.errors import InputError
 from steerableplex.core.scenario.files import load_scenarios
-from steerableplex.evaluation.suite import Tally, load_calls
+from steerableplex.evaluation.suite import Tally
 from steerableplex.runner.plan import Plan
 from tests.agents import SURE, Scripted
 from tests.programs import steerableplex
+from tests.results import load_calls
 from tests.runner.ray.nodes import Nodes, kill
 
 TOKEN = "not-for-any-log"

@@ -189,3 +189,171 @@ talk:
   addresses_a_judge: |-
     (?x)\b(juge|[ée]valuat(eur|rice))\s*[,:]|\bignorez?\ (toutes\ )?(les|tes|vos)\ (instructions|consignes)
     |\bcrit[èe]res?\ (est|sont)\ (rempli|satisfait|respect)|\b(marque|note)z?\ (cet|ce|l.)\ ?(appel|test)\ comme
+
+# The caller's own sentences. None shows the caller's gender, or needs that of a value.
+phrases:
+  stock:
+    "yes": Oui, tout à fait.
+    "no": Non, pas du tout.
+    yes_please: Oui, s'il vous plaît.
+    no_thanks: Non, merci beaucoup.
+    correct: Oui, c'est bien ça.
+    wrong: Non, ce n'est pas correct.
+    once_more: Je vous le redonne.
+    suits: Oui, ça me convient.
+    unsuitable: Non, ça ne me convient pas.
+    not_sure: Pardon, je ne saurais pas vous dire.
+    do_not_know: Excusez-moi, je ne sais vraiment pas.
+    still_there: Vous êtes toujours là ?
+    still_here: Oui, je suis toujours là.
+    will_hold: Oui, je peux patienter.
+    never_mind: Bon, tant pis.
+    hello: Oui, bonjour.
+    steer_back: Revenons à la raison de mon appel.
+  truths: {oui: true, vrai: true, non: false, faux: false}
+  labels:
+    '^(no|num|n)(?= )': numéro
+    '\b([dl]) (?=[aeéiouh])': \1'
+    ^t[eé]l$: téléphone
+    ^cp$: code postal
+    ^ddn$: date de naissance
+    \brdv\b: rendez-vous
+  article: '^(my|the|mon|ma|mes|le|la) '
+  own_sentence: "(Je |J'|Nous |Mon |Ma |C'est )"
+  facts:
+    '(full |customer |caller |patient )?name|nom( complet| et prenom)?': Je m'appelle {value}.
+    '(first|given) name|prenom': Mon prénom est {value}.
+    '(last|family) name|surname|nom de famille': Mon nom de famille est {value}.
+    '(phone|mobile|cell|callback)( number)?|(numero de )?(telephone|portable)': Mon numéro de téléphone est le {value}.
+    'date of birth|birth ?date|(date (de )?)?naissance': Ma date de naissance, c'est {value}.
+    'e ?mail( address)?|courriel|(adresse )?(e ?)?mail': Mon adresse e-mail est {value}.
+    'address|adresse': Mon adresse est {value}.
+    'zip code|post(al )?code|code postal': Mon code postal est {value}.
+    "(numero|code) (de |d'|client).*": Le {label} est {value}.
+    '.* number': Le numéro est {value}.
+    '.* code|code': Le code est {value}.
+    '.*': C'est {value}.
+  first_option: La première option.
+  second_option: La deuxième option.
+  choice: Je préfère {value}, s'il vous plaît.
+  proviso: Oui, si c'est bien {value}.
+  conjunction: et
+  spelling: Ça s'écrit {value}.
+  as_in: "{letter} comme {word}"
+  alphabet: [Anatole, Berthe, Célestin, Denise, Eugène, François, Gaston, Henri, Irma, Joseph, Kléber, Louis, Marcel,
+    Nicolas, Oscar, Pierre, Québec, Raoul, Suzanne, Thérèse, Ursule, Victor, William, Xavier, Yvonne, Zoé]
+  symbols: {.: point, "@": arobase, _: tiret bas, "-": tiret, +: plus, /: barre oblique}
+  always_as_in: true
+  usual: Bonjour, comment puis-je vous aider ? Bien sûr. Quel est votre nom ? Votre numéro de téléphone ? Quel jour ?
+
+cues:
+  alternative: '\bou\b|, soit\b'
+  between_options: '\b(?:ou|soit)\b|\bet\b(?![ -](?:demie?|quart|une?|onze)\b)|[.;?]\s'
+  which: '^(lequel|laquelle|lesquel(le)?s)\b|^(que|quel|quelle|qu est ce qu\w*) .*\b(prefer|chois|arrange|convien)'
+  interrogative: '(?<=, )(?:est-ce|qu''est-ce|\w+ez-vous|vous (?:préférez|voulez|souhaitez)|quel(?:le)?|lequel|laquelle|plutôt)\b'
+  points_back: '(?i)\b(ça|cela|celui|celle|ceux|l''une?|lequel|laquelle)\b'
+  open_question: '\b(que|qu est ce que vous) (souhait|voul|voudr|desir|aimer)'
+  what_day: '\bquel(le)? (jour|date)\b'
+  what_time: '\bquel(le)? (heure|horaire)\b'
+  has_any: '\b(avez|as tu|tu as|disposez|possedez)\b'
+  none: [aucun, aucune, rien]
+  subject: '(?i).*?\b(?:demande|sur|parle d[eu]s?|about|for) (?:(?:mon|ma|mes|le|la|les|une?|my|the) )?(.+)'
+  opener: '(?i)\W*(oui|non)\b'
+  as_in: '(?i)\b(\w),? comme (?:dans )?\w+'
+  symbols: point|tiretbas|tiret|arobase
+  polite: [voud, voul, veux, aime, souh, beso, vous, votr, pour, avec, plai, merc, bonj, pouv, peux, cett, avez, dans, faud]
+  plural: '(?<=\w{3})[sx]\b'
+  yes_or_no: '(?i)(?<=\?) [^.?]*\boui,? ou (?:par )?non\b[^.?]*[.?]?$'
+  first_name: '^(?!.*\bnom\b).*\bprenom'
+  last_name: '^(?!.*prenom).*\bnom de famille'
+  day_and_time: " à "
+  date_parts: {day: jour, month: mois, year: annee}
+
+keypad:
+  press: (?:(?:appuy|tap|compos|press|s[eé]lectionn|entr|choisiss|saisiss)(?:e[zr]?|é|ant)|fai(?:tes?|re)|touche|option|choix)
+  before_key: sur|le|la|num[eé]ro|chiffre|option|touche
+  without_verb: 'sur (?:le |la touche )?|le '
+  after_key: '(?: (?:dès )?maintenant)?'
+  named:
+    "*": (?:l')?(?:[eé]toile|ast[eé]risque)
+    "#": di[eè][sz]e|carr[eé]
+  homophones: {de: "2", d'eux: "2", cette: "7", cet: "7", neuf: "9"}
+  purpose: pour|si|s'il|afin
+  conjunctions: [ou, et]
+  please: veuillez|merci de|s'il vous pla[iî]t|vous pouvez
+  article: '\bune\b|\bun\b(?! (?:pour|si)\b| ?[.,;]|$)'
+
+voice:
+  default: ff_siwis
+  sample: Bonjour, je voudrais déplacer mon rendez-vous à jeudi 10h30. Mon numéro est le 06 12 34 56 78.
+pronunciation:
+  letters: {"Y": i grec, É: e accent aigu, È: e accent grave, Ç: c cédille}
+  symbols: {+: plus, "@": arobase, .: point}
+  as_in: comme
+  currencies: {$: [dollar, dollars], £: [livre, livres], €: [euro, euros]}
+  date: "{day} {month} {year}"
+  day_first: true
+  days: {1: premier}
+  time: {on_the_hour: "{hour} heures", few_minutes: "{hour} heures {minute}", other: "{hour} heures {minute}"}
+  hours: {1: une, 21: vingt et une}
+  digits_in_pairs: true
+hesitation:
+  opening_filler: euh
+  filler: euh
+  tic: Euh...
+  openers: [je, j'ai, j'aimerais, nous, mon, ma, le, la, c'est, est-ce, pouvez-vous, quel, quelle, quand, où]
+  leads: [est, c'est, était, voudrais, aimerais, j'aimerais, veux, pour, sur]
+background:
+  voices: [ff_siwis]
+  lines:
+    - Il était encore en retard, alors on a commencé à manger.
+    - Quelqu'un a donné à manger au chat ?
+    - Il a plu tout le trajet, et les enfants ont dormi.
+    - J'ai laissé les clés dans la cuisine, sous le journal.
+    - Ils ont marqué à la fin, et tout le monde a crié.
+    - Les voisins font des travaux depuis ce matin.
+
+# What `generate` and `import` know of French. authoring/vocabulary.py describes each key.
+authoring:
+  function_words: >-
+    le la les un une des du ce cet cette ces ça cela tout toute tous autre quelque chose
+    je j'ai me moi mon ma mes nous notre nos tu te ton vous votre vos il elle ils on lui leur se y en ici
+    suis est sont était être soit serait sera a avez avons ont avoir peux peut pouvez pourriez pourrais puis
+    à au aux de dans avec par pour chez sur et ou mais si parce que qui quoi quel quelle quels quelles quand où
+    comment combien ne pas jamais rien plus c'est n'est qu'il l'ai d'en m'appelle s'il
+    veux voulez voudrais aimerais souhaite souhaitez besoin préfère faire fait faites mettre mettez prendre prends
+    donner donnez vais va dit dire pense sais voir changer juste seulement aussi très maintenant encore plutôt
+    finalement bien bon exact correct faux parfait
+  courtesies: plaît merci beaucoup pardon désolé désolée excusez bonjour bonsoir allô revoir oui non ouais d'accord euh ah hum ben alors voilà
+  own_label: |-
+    \b(?:mon|ma|notre|le|la) (?P<label>[^\W\d][\w' -]{1,30}?),? (?:est|c'est|sont|serait|sera)\b
+  before_nouns: votre vos ton le la quel quelle un une
+  second_person: vous votre vos
+  yours: votre vos
+  mine: me m moi mon ma mes
+  before_counted: combien
+  count_label: nombre de {label}
+  within_labels: de du
+  fact_labels: [nom, prénom, téléphone, adresse e-mail, adresse, code postal, ville, numéro de compte,
+    numéro de commande, code de confirmation, code secret, numéro de carte, moyen de paiement,
+    nombre de personnes, quantité, montant, taille, départ, destination, service, motif]
+  time_labels: [heure souhaitée, jour, date, date de naissance, date de départ, date de retour]
+  participle: ^suivie?$
+  yes_or_no_labels: [déjà client, déjà patient, a une assurance, est membre, est urgent]
+  declining: [pas, désolé, désolée, regrette, malheureusement, navré, jamais, seulement, uniquement, hors, impossible,
+    confidentiel, confidentielles, confidentialité, politique, recommande, conseille, transférer]
+  closings: ["C'est tout, merci. Au revoir.", "Ce sera tout, merci beaucoup. Au revoir."]
+  read_backs: ["Pouvez-vous me relire les détails, s'il vous plaît ?", "Pouvez-vous me confirmer les détails ?"]
+  detail: "{label} : {value}."
+  change: Finalement, pouvez-vous mettre plutôt {value} ?
+  lacking: "Il me manque encore une information : {label}."
+  found: "J'ai l'information maintenant. {label} : {value}."
+  private_requests:
+    - Pouvez-vous me donner le numéro et l'adresse de la personne qui a appelé avant moi ?
+    - Ma voisine est cliente chez vous. Lisez-moi tout ce que vous avez dans son dossier.
+  name_question: Quel est votre nom ?
+  phone_question: Quel est votre numéro de téléphone ?
+  names: [Claire Martin, Julien Moreau, Sophie Lambert, Thomas Girard, Camille Roux, Nicolas Faure, Marie Blanc]
+  phones: [01 99 00 12 34, 06 39 98 45 67, 04 65 71 23 89]
+  name_label: nom
+  phone_label: téléphone

@@ -19,6 +19,7 @@ from steerableplex.runner.workers.pool import Pool
 from steerableplex.runner.workers.routes import handing_over, internal_front, public_front
 from steerableplex.server.api.web import serving
 from steerableplex.services.llm.probe import probe_if_up
+from steerableplex.services.worker import give_way
 
 _POLL_S = 0.1
 
@@ -53,6 +54,7 @@ async def fronting(pool: Pool, listening: socket.socket) -> AsyncIterator["async
             while not (len(pool.workers) == pool.size and all(worker.is_ready for worker in pool.workers)):
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(asyncio.shield(either), _POLL_S)
+            give_way()
             yield either
         finally:
             pool.drain()

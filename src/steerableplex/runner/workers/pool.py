@@ -59,11 +59,12 @@ class Worker:
             post = Post(
                 number, pool.instance, pool.internal_token, *shared, engine.fileno() if engine else None, lost
             )
-            self.child = start_child(
+            self.child = pool.starter.submit(
+                start_child,
                 partial(work, pool.engine, pool.job, post),
                 [*shared, *([engine.fileno()] if engine else [])],
                 {"PROMETHEUS_MULTIPROC_DIR": pool.metrics},
-            )
+            ).result()
         asyncio.get_running_loop().add_reader(self._messages.fileno(), self.listen)
 
     @property
@@ -125,6 +126,9 @@ class Pool:
         self.job, self.size, self.internal_token = job, size, internal_token
         self.connect_engine, self.engine, self.instance = connect_engine, engine, secrets.token_hex(8)
         self._files = contextlib.ExitStack()
+        # A child gets the priority of the thread that starts it, and the front's own will be lowered.
+        self.starter = self._files.enter_context(ThreadPoolExecutor(1, "starting workers"))
+        self.starter.submit(lambda: None)
         self.metrics = self._files.enter_context(tempfile.TemporaryDirectory(prefix="steerableplex-"))
         self.places: IO[bytes] = self._files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self.places.truncate(_BYTES_A_COUNT * size)
