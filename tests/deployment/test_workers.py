@@ -13,10 +13,12 @@ import soundfile
 from websockets.asyncio.client import connect
 
 from steerableplex.core.audio.frames import to_pcm
-from steerableplex.core.call_folder import EVENTS
+from steerableplex.core.call_folder import EVENTS, RESULT
+from steerableplex.evaluation.result import Result
 from steerableplex.server.places import Places
 from tests.actor.duplex.tiny import MIMI, write_model
 from tests.agents import SURE
+from tests.clocks import until
 from tests.deployment.test_operation import DialledIn
 from tests.exchange import ORDER
 from tests.programs import STEERABLEPLEX, free_port, running, wait_until_up
@@ -55,10 +57,8 @@ class Server:
         return worker
 
     async def result(self, call_id):
-        while (answer := await self.http.get(f"/v1/results/{call_id}")).status_code != 200:
-            assert self.process.poll() is None
-            await asyncio.sleep(0.5)
-        return answer.json()
+        await until((self.out / call_id / RESULT).exists)
+        return Result.read(self.out / call_id)
 
 
 async def play(socket, frames):
@@ -102,7 +102,7 @@ async def test_a_worker_that_dies_loses_only_its_own_call_and_is_replaced(linda,
         assert steered.is_success, steered.text
         assert (await server.http.delete(f"/v1/calls/{kept_id}")).status_code == 204
         assert (await play(kept, 10_000))["type"] == "result"
-        assert (await server.result(lost_id))["outcome"] == "error"
+        assert (await server.result(lost_id)).outcome == "error"
         assert soundfile.info(server.out / lost_id / "call.wav").duration >= 0.5
 
         reply, seen = to_pcm((await linda.speak(f"{SURE} Goodbye.")).audio), set()
@@ -115,8 +115,10 @@ async def test_a_worker_that_dies_loses_only_its_own_call_and_is_replaced(linda,
 
         workers = server.children
         assert (len(workers), survivor in workers) == (2, True)
-        metrics = (await server.http.get("/metrics")).text
-        assert 'steerableplex_calls_total{outcome="error"} 1.0' in metrics
+        while (
+            'steerableplex_calls_total{outcome="error"} 1.0' not in (await server.http.get("/metrics")).text
+        ):
+            await asyncio.sleep(0.1)  # noqa: ASYNC110
         agents = [DialledIn(reply, on=stop_once_both_are_live) for _ in range(2)]
         results = await asyncio.gather(*(agent.call(server.address) for agent in agents))
         assert [result["outcome"] for result in results] == ["passed", "passed"]
@@ -144,6 +146,6 @@ async def test_one_external_director_steers_the_calls_of_all_the_workers(linda, 
     port, reply = free_port(), to_pcm((await linda.speak(f"{SURE} Goodbye.")).audio)
     token = ["--internal-token", "shared"]
     with running([*STEERABLEPLEX, "director", "--server", f"http://127.0.0.1:{port}", *token]):
-        async with serving(tmp_path, "--external-director", "--internal-port", port, *token) as server:
+        async with serving(tmp_path, "--director", "external", "--internal-port", port, *token) as server:
             results = await asyncio.gather(*(DialledIn(reply).call(server.address) for _ in range(2)))
     assert [result["outcome"] for result in results] == ["passed", "passed"]

@@ -17,8 +17,8 @@ from steerableplex.services.vad.detector import Vad, VadStream, voiced_windows
 from tests.agents import LONG
 
 
-async def listen(stt, audio):
-    work = Work()
+async def listen(stt, audio, real_time=False):
+    work = Work(real_time=real_time)
     listener, news = StreamingSTT(stt, Vad(), work, "agent"), []
     for start in range(0, len(audio) - FRAME_SAMPLES, FRAME_SAMPLES):
         news += listener.step(audio[start : start + FRAME_SAMPLES])
@@ -40,6 +40,23 @@ async def test_utterances_get_partials_a_final_and_their_true_times(stt, linda):
     assert partials[0] == ""
     assert contains(partials[1], "good morning")
     assert len(partials[1]) < len(finals[0].text)
+
+
+@pytest.mark.parametrize(("real_time", "is_read_once"), [(True, True), (False, False)])
+async def test_a_crowded_stt_gets_no_partials_in_real_time(stt, linda, real_time, is_read_once):
+    clips = []
+
+    class Crowded:
+        name, is_crowded = stt.name, True
+
+        async def transcribe(self, speech, expected, language):
+            clips.append(speech)
+            return await stt.transcribe(speech, expected, language)
+
+    speech = (await linda.speak("Good morning and thank you very much for calling our shop today.")).audio
+    *_, final = await listen(Crowded(), np.concatenate([speech, silence(24_000)]), real_time)
+    assert contains(final.text, "calling our shop today")
+    assert (len(clips) == 1) == is_read_once
 
 
 async def test_speech_that_never_pauses_is_cut_and_nothing_is_lost(stt, linda):
