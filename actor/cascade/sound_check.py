@@ -13,12 +13,13 @@ from steerableplex.actor.cascade.disk_cache import DiskCache
 from steerableplex.actor.cascade.take import Take
 from steerableplex.core.audio.frames import SAMPLE_RATE, Audio
 from steerableplex.core.language import ENGLISH
+from steerableplex.core.scenario.manners import MANNERS
 from steerableplex.core.scenario.model import Delivery
 from steerableplex.core.version import VERSION
 from steerableplex.services.stt.clarity import lost_words
 from steerableplex.services.stt.interface import STT, STT_RATE
 from steerableplex.services.tts.clip import Clip
-from steerableplex.services.tts.delivery import MANNERS, deliver
+from steerableplex.services.tts.delivery import deliver
 from steerableplex.services.tts.hesitation import Stumble
 from steerableplex.services.tts.interface import TTS, is_remote, takes_delivery
 from steerableplex.services.tts.pronounce import pronounce

@@ -9,9 +9,9 @@ from sentencepiece import SentencePieceProcessor
 from steerableplex.actor.duplex.columns import PAD
 from steerableplex.core.errors import InputError
 from steerableplex.core.language import ENGLISH, name_of
+from steerableplex.core.scenario.manners import MANNERS
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.core.text.codes import spell_out
-from steerableplex.services.tts.delivery import MANNERS
 
 TOKENIZER_FILE = "tokenizer_spm_32k_3.model"
 

@@ -21,9 +21,9 @@ from steerableplex.core.audio.frames import (
 )
 from steerableplex.core.audio.g711 import from_mulaw, to_mulaw
 from steerableplex.core.language import ENGLISH
+from steerableplex.core.scenario.manners import MANNERS
 from steerableplex.core.scenario.model import LineConditions, Scenario
 from steerableplex.server.call.backgrounds import Wave, background
-from steerableplex.services.tts.delivery import MANNERS
 
 MEAN_BURST_FRAMES = 3
 

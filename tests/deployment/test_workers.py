@@ -115,10 +115,9 @@ async def test_a_worker_that_dies_loses_only_its_own_call_and_is_replaced(linda,
 
         workers = server.children
         assert (len(workers), survivor in workers) == (2, True)
-        while (
-            'steerableplex_calls_total{outcome="error"} 1.0' not in (await server.http.get("/metrics")).text
-        ):
-            await asyncio.sleep(0.1)  # noqa: ASYNC110
+        counted = 'steerableplex_calls_total{outcome="error"} 1.0'
+        while counted not in (await server.http.get("/metrics")).text:  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
         agents = [DialledIn(reply, on=stop_once_both_are_live) for _ in range(2)]
         results = await asyncio.gather(*(agent.call(server.address) for agent in agents))
         assert [result["outcome"] for result in results] == ["passed", "passed"]

@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from steerableplex.actor.advice import persona_note
 from steerableplex.actor.duplex.text import role_text
 from steerableplex.core.audio.frames import SAMPLE_RATE
+from steerableplex.core.scenario.manners import MANNERS
 from steerableplex.core.scenario.model import Scenario
 from steerableplex.runner.loading import by_telephone
 from steerableplex.services.tts.clip import Clip
-from steerableplex.services.tts.delivery import MANNERS, deliver
+from steerableplex.services.tts.delivery import deliver
 from steerableplex.services.tts.hesitation import speak_with, stumbles_in
 from steerableplex.services.tts.interface import speaking
 from steerableplex.services.tts.providers import Voices

@@ -103,7 +103,12 @@ class Engine:
         assert isinstance(plan.agent, Agent)
         await self._probe_for(plan)
         by_tts = not (plan.actor or self.settings.caller.duplex.chosen)
-        await self.scorer([scenario.voice for scenario in plan.scenarios if by_tts])
+        scorer = await self.scorer([scenario.voice for scenario in plan.scenarios if by_tts])
+        at_once = min(len(plan.scenarios) * plan.repeat, self.settings.most_calls_to(plan.agent))
+        if (
+            at_once > 1 and not plan.agent.lockstep
+        ):  # Loaded for one call's verdict, it would delay the others.
+            await on_daemon_thread(scorer.transcriber.second)
         is_usual = not (plan.actor or plan.director)
         async with contextlib.AsyncExitStack() as stack:
             runner = await (self.runner() if is_usual else self._new_runner(stack, plan.actor))

@@ -49,7 +49,7 @@ def server(
     Parameters
     ----------
     calls
-        The numbers of simultaneous calls to try, until one is too many. By default 32 64 96 128 160.
+        The numbers of simultaneous calls to try, until one is too many. By default 32 64 80 96 112 128 160.
     seconds
         For how long all of them are held.
     workers

@@ -8,12 +8,12 @@ from typing import Literal, Self
 from steerableplex.core.audio.files import read_sound_file
 from steerableplex.core.audio.frames import SAMPLE_RATE
 from steerableplex.core.errors import InputError, WordingError
+from steerableplex.core.scenario.manners import MANNERS
 from steerableplex.core.scenario.model import Delivery
 from steerableplex.services.audio_api import AudioApi, RefusedRequestError, name_of
 from steerableplex.services.llm.endpoint import Endpoint
 from steerableplex.services.own_loop import OwnLoop
 from steerableplex.services.tts.clip import Clip
-from steerableplex.services.tts.delivery import MANNERS
 from steerableplex.services.tts.interface import TTSProvider
 from steerableplex.services.tts.pronounce import pronounce
 
