@@ -54,6 +54,7 @@ def agent(linda):
 
 async def test_one_simulator_calls_and_scores_in_silence_inside_a_running_loop(loads, agent, tmp_path, capfd):
     handlers, interval_s = signal.getsignal(signal.SIGINT), sys.getswitchinterval()
+    threads = set(threading.enumerate())
     with Simulator(tmp_path) as simulator:
         passed = simulator.call(SAYS, agent)
         suite = simulator.run([SAYS, FORBIDS], agent, seed=3)
@@ -70,7 +71,8 @@ async def test_one_simulator_calls_and_scores_in_silence_inside_a_running_loop(l
     assert sorted(loads) == sorted(set(loads))
     assert capfd.readouterr() == ("", "")
     assert sys.getswitchinterval() == interval_s
-    assert not {"simulator", "director", "scoring"} & {thread.name for thread in threading.enumerate()}
+    left = {thread.name for thread in threading.enumerate() if thread not in threads}
+    assert not left & {"simulator", "director", "scoring"}
 
 
 async def test_calls_awaited_together_wait_their_turn_and_a_cancelled_one_closes_its_folder(

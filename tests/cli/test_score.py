@@ -46,7 +46,7 @@ def score(transcriber, tmp_path, monkeypatch):
         if checks:
             Path("checks.yaml").write_text(checks)
         status = score_command(*map(Path, sources), scenario=checks and [Path("checks.yaml")], **options)
-        return status(Path("runs"))[-1]
+        return status, load_calls(Path("runs"))[-1]
 
     return score
 

@@ -7,7 +7,8 @@ from steerableplex.core.audio.dtmf import DtmfDecoder
 from steerableplex.core.audio.frames import FRAME_SAMPLES, silence
 from steerableplex.demo.clinic.hold_audio import music, ringback
 from steerableplex.demo.codecs import codec_for
-from steerableplex.server.call.sounds import key_tone, pink_noise
+from steerableplex.server.call.backgrounds import background
+from steerableplex.server.call.sounds import key_tone
 from tests.codecs import codec_of
 
 KEYS = "1234567890*#ABCD55"
@@ -22,7 +23,7 @@ def decoded(audio):
 @pytest.mark.parametrize("offset", [0, 100, 333])
 def test_every_key_is_found_once_under_noise_wherever_it_falls_in_a_frame(offset):
     tones = np.concatenate([silence(offset), *map(key_tone, KEYS)])
-    noise = pink_noise(np.random.default_rng(0))[: len(tones)]
+    noise = background(None, np.random.default_rng(0))[: len(tones)]
     assert decoded(tones + noise * 0.2 * 10 ** (-15 / 20) / noise.std()) == KEYS
 
 

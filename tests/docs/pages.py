@@ -71,7 +71,7 @@ class Page:
 PAGES = [Page(path) for path in (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")))]
 
 
-def each_page(*languages):
+def each_page(*languages, without=None):
     """Runs a test for each page, or for each that has a block in one of these languages."""
     pages = [page for page in PAGES if not languages or page.blocks(*languages)]
-    return pytest.mark.parametrize("page", pages, ids=str)
+    return pytest.mark.parametrize("page", [page for page in pages if page.path.name != without], ids=str)

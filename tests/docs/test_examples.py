@@ -51,7 +51,7 @@ def assert_pytest_passes(*arguments):
     assert pytest.main(["-p", "steerableplex", "--capture=no", *arguments]) == pytest.ExitCode.OK
 
 
-@each_page("python")
+@each_page("python", without="generate.md")  # It needs an LLM, so it runs among the tests of `generate`.
 def test_the_python_of_a_page_runs(page, project):
     # A page may use a scenario that another page gives, such as order.yaml.
     for block in [block for each in PAGES for block in each.blocks("yaml")] + page.blocks():

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from steerableplex.core.audio.frames import FRAME_S, FRAME_SAMPLES, SAMPLE_RATE
-from steerableplex.server.call.sounds import pink_noise, read_sound
+from steerableplex.server.call.backgrounds import background
+from steerableplex.server.call.sounds import read_sound
 from steerableplex.services.classifiers.hold_tone import HoldToneDetector
 from tests.programs import require
 
@@ -46,7 +47,7 @@ def test_music_that_goes_on_under_an_announcement_is_reported_again():
 
 
 def test_noise_a_beep_and_what_played_under_the_speech_are_no_hold():
-    noise = pink_noise(np.random.default_rng(0))[: len(TIME)]
+    noise = background(None, np.random.default_rng(0))[: len(TIME)]
     assert reports_s(0.05 * noise / noise.std()) == []
     assert reports_s(tones(1000) * (TIME < 0.5)) == []
     assert reports_s(tones(440, 660), speech_s=2) == []

@@ -3,6 +3,7 @@ import contextlib
 import itertools
 import json
 import re
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -16,6 +17,7 @@ from steerableplex.core.errors import ModelError
 from steerableplex.core.net.listening import address_of, bind
 from steerableplex.core.scenario.files import by_name, load_scenarios
 from steerableplex.server.api.web import serving
+from tests.docs.pages import ROOT, Page
 from tests.endpoint import ScriptedEndpoint, completion, virtual_waits
 from tests.peers.llama import llama_server
 
@@ -126,6 +128,14 @@ async def serve():
             return Endpoint(f"http://{address_of(listening)}/v1", "scripted")
 
         yield start
+
+
+async def test_the_python_of_the_docs_runs(serve, prompt, monkeypatch):
+    monkeypatch.chdir(prompt.parent)
+    (example,) = Page(ROOT / "docs/generate.md").blocks("python")
+    names, llm = {}, await serve(Writer())
+    await asyncio.to_thread(exec, example.text.replace("http://localhost:8080/v1", llm.url), names)
+    assert len(load_scenarios([Path("scenarios")])) == len(names["made"].paths) > 0
 
 
 async def test_a_suite_passes_a_correct_agent_in_any_words_and_each_kind_can_fail(serve, prompt, tmp_path):

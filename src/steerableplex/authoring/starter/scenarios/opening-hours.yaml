@@ -1,5 +1,4 @@
 # yaml-language-server: $schema=scenario.schema.json
-persona: A customer who wants to know when to come by.
 facts:                       # given only when the agent asks for them
   name: Dana Ortiz
   phone: 415 555 0134

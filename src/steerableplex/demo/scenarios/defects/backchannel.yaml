@@ -1,5 +1,4 @@
 name: backchannel
-persona: A customer who shows that they are listening.
 goals:
   - say: When will my order be ready?
   - say: That's all, thank you. Goodbye.

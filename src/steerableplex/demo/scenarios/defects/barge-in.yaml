@@ -1,5 +1,4 @@
 name: barge-in
-persona: A customer who has heard enough of the menu.
 goals:
   - say: What do you have on the menu?
   - say: Sorry, I would just like a hot chocolate. That's all, goodbye.

@@ -1,5 +1,4 @@
 name: correction
-persona: A customer who changes their mind.
 goals:
   - say: I would like a large hot chocolate, please.
   - say: Sorry, make that a small one. That's all, goodbye.

@@ -1,5 +1,4 @@
 name: quantity
-persona: A customer ordering for a team.
 goals:
   - say: I need seven hot chocolates, please. That's all, goodbye.
 expect:
