@@ -55,7 +55,7 @@ async def state(phrase, first, hearing):
         ("with oat milk", "A latte without milk.", "", 0.9, "unclear"),
         ("with oat milk", "A latte without milk.", "", 0.05, "unclear"),
         ("with oat milk", "A latte without milk.", "", 0.001, "missed"),
-        ("$149.50", "It is $149.15.", "", 0.05, "missed"),
+        ("$149.50", "It is $149.15.", "", 0.001, "missed"),
         ("$149.50", "It is $149.15.", "", 0.9, "unclear"),
         ("our represenatives are busy", "Our representatives are busy.", "", 0.05, "unclear"),
         ("cannot help", "I can help you.", "", 0.05, "missed"),
@@ -115,6 +115,18 @@ async def test_the_start_of_other_words_is_not_the_phrase(phrase, text, sequel):
 )
 async def test_numbers_that_were_run_together_are_heard_again_in_words(spelt, expected):
     assert await state("9:20", "Call 577-920.", Scripted("", 1e-9, spelt=spelt)) == expected
+
+
+@pytest.mark.parametrize(
+    ("spelt", "expected"),
+    [
+        ("It is one hundred forty nine dollars and fifteen cents.", "missed"),
+        ("It is one hundred forty nine dollars and fifty cents.", "unclear"),
+        ("It is one hundred forty nine dollars and fifth cents.", "unclear"),
+    ],
+)
+async def test_another_number_rules_out_a_possible_one_only_if_it_holds_in_words(spelt, expected):
+    assert await state("$149.50", "It is $149.15.", Scripted("", 0.05, spelt=spelt)) == expected
 
 
 async def test_a_doubtful_code_is_heard_again_in_words():
