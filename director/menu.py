@@ -2,14 +2,16 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
+from rapidfuzz import fuzz
 from text_to_num import alpha2digit
 
 from steerableplex.core.language import ENGLISH, is_built_in, section
 from steerableplex.core.speech import Value
 
 _NEVER = "(?!)"
+_ALIKE = 50
 _SENTENCE_END = re.compile(r"(?<![A-Z][a-z])[.?!]+(?: |$)")
 
 
@@ -48,10 +50,15 @@ class Keypad(Value):
     def ends_with_pound(self, prompt: str) -> bool:
         return bool(re.search(rf"#|\b(?:{self.named.get('#', _NEVER)})\b", prompt, re.IGNORECASE))
 
+    def names_pound_key(self, prompt: str) -> bool:
+        """Not the weight or the money."""
+        lead = rf"\b(?:{self.press}|{self.before_key}) (?:{self.named.get('#', _NEVER)})\b"
+        return bool(re.search(rf"{lead}{self.after_key}(?:[.,]|$)", prompt, re.IGNORECASE))
+
     def entries(self, text: str) -> list[Entry]:
         """In the order spoken. A label comes before its key or after it, and full stops may be anywhere."""
         text = self._in_digits(re.sub(" +", " ", text))
-        keys = list(re.finditer(self._key(), text, re.IGNORECASE))
+        keys = list(re.finditer(self._key(self._verb_in(text)), text, re.IGNORECASE))
         edges = [0, *(edge for key in keys for edge in key.span()), len(text)]
         between = [
             _SENTENCE_END.split(text[start:end]) for start, end in zip(edges[::2], edges[1::2], strict=True)
@@ -73,13 +80,25 @@ class Keypad(Value):
             found.append(Entry(self._named(spoken) or self.homophones.get(spoken, spoken), label))
         return [entry for entry in found if entry.label and self.literal_keys(entry.key)]
 
-    def _key(self) -> str:
+    def _verb_in(self, text: str) -> str:
+        """STT may garble the verb, but a menu's form shows it: much the same word before 1, then before 2."""
+        keyed = re.findall(rf"\b([^\W\d]+)(?: (?:{self.before_key}))* (\d)\b(?![.,:]\d)", text, re.IGNORECASE)
+        has_labels = len(re.findall(rf"\b(?:{self.purpose})\b", text, re.IGNORECASE)) >= 2
+        if not has_labels or [key for _, key in keyed[:2]] != ["1", "2"]:
+            return self.press
+        first, second = (word for word, _ in keyed[:2])
+        is_like_first = partial(fuzz.ratio, first, processor=str.lower, score_cutoff=_ALIKE)
+        if not is_like_first(second) or re.fullmatch(self.purpose, first, re.IGNORECASE):
+            return self.press
+        return f"(?:{'|'.join([self.press, *(word for word, _ in keyed if is_like_first(word))])})"
+
+    def _key(self, verb: str) -> str:
         purpose = rf"(?:{self.purpose})\b"
         named, homophones = ("|".join(names) or _NEVER for names in (self.named.values(), self.homophones))
         after_pause = "|".join(["(?<=[,.] )", *(f"(?<= {word} )" for word in self.conjunctions)])
         later = rf"(?:{self.without_verb})?(\d|[*#]|{named})" if self.without_verb else r"(\d)"
         return (
-            rf"\b{self.press}[ ,-]*(?:(?:{self.before_key}) )*"
+            rf"\b{verb}[ ,-]*(?:(?:{self.before_key}) )*"
             rf"(\d+|[*#]|(?:{named})\b|(?:{homophones})(?= {purpose}|[.,]|$)){self.after_key}"
             rf"|(?:{after_pause}){later}(?= {purpose})"
         )

@@ -29,7 +29,8 @@ class Scripted:
 
     async def converse(self, phone):
         replies = list(self._replies)
-        await self._say(phone, self._greeting)
+        if not await self._say(phone, self._greeting):
+            return
         quiet = talking = None
         async for frame in phone.frames():
             self.heard.append(frame)

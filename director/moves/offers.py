@@ -1,5 +1,6 @@
 """Taking or refusing what the agent offers."""
 
+from steerableplex.core.language import ENGLISH
 from steerableplex.core.text.values import Date, Time
 from steerableplex.director import wording
 from steerableplex.director.comparing import has_rival, is_choice, offered
@@ -54,10 +55,11 @@ def consent(situation: Situation, reading: Reading) -> Answer:
     facts, language = situation.context.scenario.facts, situation.language
     if settled := [key for key in reading.facts if situation.is_yes_or_no(key)]:
         return wording.facts(situation, reading, settled[:1])
+    # Outside English, STT often drops the question mark, and declining a mere mention does no harm.
+    if reading.kind == "extra" and (reading.asks(situation) or language.code != ENGLISH):
+        return wording.say("answer", situation.stock.no_thanks)
     if not reading.asks(situation):
         return None
-    if reading.kind == "extra":
-        return wording.say("answer", situation.stock.no_thanks)
     if any(offered(situation.question, facts[key], language) is False for key in _only_times(situation)):
         return choose(situation, reading)
     return wording.say("confirm", situation.stock.yes_please, stance="accepts")

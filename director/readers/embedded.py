@@ -93,6 +93,8 @@ class EmbeddedReader:
         ungiven = (fit for key, fit in fits.facts.items() if not situation.has_said(facts[key]))
         if kind == "informs" and may_ask and any(fit.chance >= _FITS for fit in ungiven):
             kind = "asks"  # A clipped question whose mark the STT dropped.
+        if kind == "asks" and situation.language.keypad.names_pound_key(turn):
+            kind = "key_in"
         asked = _asked(kind, scores, fits.facts, situation)
         if (
             kind in ("asks", "confirms", "repeat")
@@ -123,6 +125,7 @@ class EmbeddedReader:
         if kind == "anything_else" and situation.language.code != ENGLISH:
             # The caller may now say goodbye, and this model can take an offer for that question.
             is_sure &= scores.kinds["anything_else"] + scores.kinds["opens"] >= _SURE
+        may_await = may_ask or kind in ("extra", "proceeds", "offers")
         return Reading(
             kind=kind,
             handed_over=handed_over,
@@ -134,7 +137,7 @@ class EmbeddedReader:
             goal_answers=goal_answers,
             earlier_line="" if line is None else earlier[line],
             key=self._key(situation),
-            sure=is_sure if handed_over or "?" in turn or kind in _WANT_DETAILS else not may_ask,
+            sure=is_sure if handed_over or "?" in turn or kind in _WANT_DETAILS else not may_await,
         )
 
     async def close(self) -> None:

@@ -61,14 +61,17 @@ async def test_a_question_that_the_scenario_cannot_answer_never_fails_the_agent(
 @pytest.mark.long
 @pytest.mark.usefixtures("kokoro_voices")
 @pytest.mark.parametrize(
-    ("name", "defects", "outcome"),
+    ("name", "defects", "outcomes"),
     [
-        *((name, set(), "passed") for name in TRANSLATED_HABITS),
-        ("cita-teclado", {"books-another-day"}, "failed"),
-        ("rdv-clavier", {"books-another-day"}, "failed"),
+        *((name, set(), ["passed"]) for name in TRANSLATED_HABITS),
+        ("cita-limpieza", {"books-another-day"}, ["failed"]),
+        ("rdv-detartrage", {"books-another-day"}, ["failed"]),
+        # STT garbles a question of each of these, and after a guess the agent is not blamed.
+        ("cita-teclado", {"books-another-day"}, ["failed", "invalid"]),
+        ("rdv-clavier", {"books-another-day"}, ["failed", "invalid"]),
     ],
 )
-async def test_a_spoken_call_gets_the_verdict_that_it_deserves(exchange, tmp_path, name, defects, outcome):
+async def test_a_spoken_call_gets_the_verdict_that_it_deserves(exchange, tmp_path, name, defects, outcomes):
     scenario = bundled_scenario(name)
     config = ClinicConfig(set(TRANSLATED_HABITS[name]), 0, defects, scenario.language)
     url = await exchange.agent(loading.clinic(lambda phone: config, scenario.language))
@@ -76,7 +79,9 @@ async def test_a_spoken_call_gets_the_verdict_that_it_deserves(exchange, tmp_pat
         result = await simulator.call(
             verifying_at(url, scenario), Agent(url, lockstep=True), seed=0, retries=0
         )
-    assert result.outcome == outcome, told(result)
+    assert result.outcome in outcomes, told(result)
+    assert ("day is" in result.reason) == bool(defects), told(result)
+    assert all(goal.done for goal in result.goals), told(result)
 
 
 async def test_a_menu_that_the_scenario_has_no_key_for_never_fails_the_agent(by_text):

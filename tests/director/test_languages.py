@@ -143,6 +143,12 @@ async def test_it_does_not_guess_at_a_language_that_it_lacks():
             "Choisissez un service. Tapez un pour les ventes, ou sur la touche étoile pour quitter.",
             {"1": "pour les ventes", "*": "pour quitter"},
         ),
+        ("es", "Para pagos opima 1, para citas optima 2.", {"1": "para pagos", "2": "para citas"}),
+        ("fr", "Tapis sur 1 pour payer. Tapé 2 pour quitter.", {"1": "pour payer", "2": "pour quitter"}),
+        ("en", "For sales, dress one. For help, press two.", {"1": "for sales", "2": "for help"}),
+        ("en", "I have 1 for Monday, but only 2 for Tuesday.", {}),
+        ("es", "Número uno para pagar. Número dos para salir.", {"1": "para pagar", "2": "para salir"}),
+        ("es", "Hay mesa para 1 a las 8, y para 2 a las 9.", {}),
     ],
 )
 def test_a_menus_keys_are_found_and_an_article_is_no_key(language, menu, labels):
@@ -196,3 +202,17 @@ def test_an_if_is_no_yes_and_a_where_is_no_or():
     assert spanish.kind_of("No me funciona el teléfono.") != "declines"
     assert french.has_alternative("Lundi ou mardi ?")
     assert not french.has_alternative("Vous savez où c'est ?")
+
+
+@pytest.mark.parametrize(
+    ("language", "prompt", "expected"),
+    [
+        ("es", "Su número de cuenta, seguido de la tecla almohadilla.", True),
+        ("fr", "Votre code, puis le dièse.", True),
+        ("en", "Your zip code, followed by the pound key.", True),
+        ("en", "How many boxes of the pound cake?", False),
+        ("en", "Is it over one pound.", False),
+    ],
+)
+def test_the_pound_key_is_told_from_other_pounds(language, prompt, expected):
+    assert keypad(language).names_pound_key(prompt) == expected

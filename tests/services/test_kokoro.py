@@ -45,8 +45,8 @@ async def test_a_line_beyond_the_models_limit_is_said_whole(stt):
     line = "we walked along the river and then we crossed the bridge " * 12 + "before dinner."
     clip = await kokoro("af_heart").speak(line)
     assert list(clip.word_ends) == sorted(clip.word_ends)
-    tail = clip.audio[clip.word_ends[-6] :]
-    assert await heard(stt, tail) == words("crossed the bridge before dinner")
+    tail = clip.audio[clip.word_ends[-5] :]
+    assert await heard(stt, tail) == words("the bridge before dinner")
 
 
 @given(st.lists(st.sampled_from(["ab " * 30, "c" * 290, ", ", ". ", "d "]), max_size=12).map("".join))

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable
 
+from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
 from steerableplex.core.text.phrasing import phrasebook
+from steerableplex.core.text.rewriting import unaccented
 from steerableplex.core.text.words import likeness, numbers, words
 from steerableplex.demo.clinic.records import Slot, records_in
 
@@ -102,13 +104,12 @@ class Answers:
         return "self" if self._search(records.self_pay, text) else self._closest(text, records.insurers)
 
     def _spells_by_alphabet(self, text: str, name: str) -> bool:
-        """STT garbles the letters of "M comme Marcel", so their words count. One may be lost."""
+        """STT garbles the letters of "M comme Marcel" and joins them to their words. One word may be lost."""
         phrases = phrasebook(self._language)
         wanted = [word for letter in name for word in phrases.alphabet if word[0] == letter]
-        return (
-            phrases.always_as_in
-            and sum(not self._closest(text, [word], _MISHEARD_NAME) for word in wanted) <= 1
-        )
+        heard = unaccented(text).lower()
+        scores = (fuzz.partial_ratio(unaccented(word).lower(), heard) / 100 for word in wanted)
+        return phrases.always_as_in and sum(score < _MISHEARD_WORD for score in scores) <= 1
 
     def _search(self, pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
         return pattern.search(" ".join(words(text, self._language)))

@@ -30,6 +30,20 @@ def excuses(call: Evidence) -> Iterator[found.Excuse]:
         if line.resumed_s is not None:
             yield found.TalkedIntoTurn(line.start_s, line.text)
     yield from _holds_left(call)
+    yield from _entry_unfound(call)
+
+
+def _entry_unfound(call: Evidence) -> Iterator[found.UnfoundEntry]:
+    """A menu that gets no key may well hang up."""
+    goals, instructions = call.log.start.scenario.goals, call.log.instructions.values()
+    index = len(call.log.done)
+    entry = goals[index].press if index < len(goals) else None
+    if not entry or any(each.goal == index for each in instructions):
+        return
+    since_s = max((each.at_s for each in instructions if each.goal is not None), default=0.0)
+    menus = [seen for seen in call.log.of_type(Understood) if seen.kind == "menu" and seen.at_s > since_s]
+    if menus:
+        yield found.UnfoundEntry(menus[0].start_s, entry)
 
 
 def _was_read_back(answer: Instructed, call: Evidence) -> bool:

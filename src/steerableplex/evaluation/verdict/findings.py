@@ -261,6 +261,11 @@ class UnansweredQuestion(Excuse):
 
 
 @dataclass(frozen=True)
+class UnfoundEntry(Excuse):
+    entry: str
+
+
+@dataclass(frozen=True)
 class GuessedAnswer(Excuse):
     question: str
     line: str

@@ -196,6 +196,11 @@ def _excuse(excuse: found.Excuse) -> str:
                 f'the scenario has no answer to "{excuse.question}" Add it under "facts:", or add:\n'
                 + _reply_yaml(excuse.question)
             )
+        case found.UnfoundEntry():
+            return (
+                f'our caller found no entry for "{excuse.entry}" in the menu at {excuse.at_s:.1f} s. '
+                'Name the entry as the menu does, or give its key, as in "press: 1".'
+            )
         case found.GuessedAnswer():
             return (
                 f'our caller was not sure that "{excuse.line}" answers "{excuse.question}" '

@@ -9,7 +9,7 @@ slot: el {day} a las {time}
 insurers: [Sanitas, Adeslas, Mapfre, Asisa, Dentegra]
 phone_groups: [[1, 1, 1], [1, 1, 1], [1, 1, 1, 1]]
 voice: em_alex
-vocabulary: Clínica dental. Una limpieza, revisión, extracción, consulta. Se escribe G-A-R-Z-A. Sí. No.
+vocabulary: Clínica dental. Una limpieza, revisión, extracción, consulta. Se escribe G de Granada, I de Italia, L de Lima. Sí. No.
 fillers: [eh, em, mm, mhm, ah, aja, vale, bueno, gracias]
 farewell: '\b(adios|hasta luego|chao|(es|seria) todo|nada mas)\b'
 unsure: '\b(no sabria|no (lo )?se$|ni idea|sigo aqui)\b'
