@@ -89,7 +89,13 @@ def add_archive(app: FastAPI, state: ServerState, hooks: ArchiveHooks) -> None:
     def delete_result(call_id: str) -> None:
         """Delete a past call for good: its recordings, its log and its result."""
         try:
-            shutil.rmtree(folder_of(call_id))
+            # Another process may be scoring it, and must find no folder to write the transcript to.
+            folder = folder_of(call_id).rename(state.out / f"{call_id}-deleted")
+            try:
+                shutil.rmtree(folder)
+            except OSError:
+                folder.rename(state.out / call_id)
+                raise
         except FileNotFoundError:
             raise HTTPException(404, _NO_CALL) from None
         except OSError as error:

@@ -1,11 +1,14 @@
 """Listing and deleting past calls."""
 
+import contextlib
 import json
+import os
 
 import httpx2
 import pytest
 from websockets.asyncio.client import connect
 
+from steerableplex.core.errors import SteerablePlexError
 from steerableplex.evaluation.reports.exports import Exports
 from steerableplex.evaluation.suite import suite_result
 from steerableplex.runner.serving import ARCHIVE
@@ -77,3 +80,16 @@ async def test_a_live_call_is_not_deleted_even_by_a_replica_and_hanging_up_delet
         await exchange.state.idle()
         assert (await own.delete(f"/v1/calls/{call_id}")).status_code == 404
         assert await listed(replica) == [call_id]
+
+
+async def test_a_verdict_that_comes_while_its_call_is_deleted_is_not_left_behind(tmp_path, monkeypatch):
+    call, remove = store(tmp_path, "failed"), os.rmdir
+
+    def judge_meanwhile(*args, **kwargs):
+        with contextlib.suppress(SteerablePlexError):
+            call.write()
+        remove(*args, **kwargs)
+
+    monkeypatch.setattr(os, "rmdir", judge_meanwhile)
+    assert (await client_of(tmp_path).delete(f"/v1/results/{call.call_id}")).status_code == 204
+    assert not list(tmp_path.iterdir())

@@ -4,9 +4,11 @@ import soxr
 
 from steerableplex.core.audio.frames import FRAME_SAMPLES, SAMPLE_RATE
 from steerableplex.core.errors import InputError
+from steerableplex.core.language import section
 from steerableplex.core.scenario.model import BACKGROUNDS
+from steerableplex.core.text.words import words
 from steerableplex.runner.loading import by_telephone
-from steerableplex.server.call.backgrounds import background, background_voices
+from steerableplex.server.call.backgrounds import _Chatter, background, background_voices
 from steerableplex.server.call.line import PhoneLine
 from steerableplex.services.stt.interface import STT_RATE
 from steerableplex.services.tts.delivery import deliver
@@ -34,8 +36,14 @@ async def test_only_the_talker_can_be_understood(stt):
             soxr.resample(np.float32(made(noise)[: 4 * SAMPLE_RATE] / 20), SAMPLE_RATE, STT_RATE)
         )
 
-    assert "whole place went wild" in await heard("talker")
-    assert len((await heard("babble")).split()) < 4
+    # Whisper makes up words for any noise, so only those that were said count.
+    def phrases(text):
+        spoken = words(text)
+        return set(zip(spoken, spoken[1:], spoken[2:], strict=False))
+
+    said = phrases(" ".join(section("en", "background", _Chatter).lines))
+    assert phrases(await heard("talker")) & said
+    assert not phrases(await heard("babble")) & said
 
 
 def test_the_talker_speaks_the_language_in_a_voice_that_is_not_the_callers():

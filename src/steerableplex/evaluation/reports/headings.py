@@ -37,6 +37,7 @@ _FINDINGS = {
     "late_frames": "Our audio was late",
     "slow_caller": "Our caller was slow",
     "unanswered_question": "The scenario has no answer to a question",
+    "unfound_entry": "Our caller found no entry in a menu",
     "guessed_answer": "Our caller guessed at an answer",
     "steered": "A person steered the call",
     "unmocked_tool": "The agent called a tool that has no mock",
