@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import httpx2
+import pytest
 
 from steerableplex.core.agents import Agent
 from tests.exchange import scenario
@@ -44,6 +45,7 @@ def test_every_service_has_a_health_check_and_only_the_page_is_published_on_loop
     assert published == {("server", "127.0.0.1", 8000), ("server-gpu", "127.0.0.1", 8010)}
 
 
+@pytest.mark.long
 async def test_the_cpu_services_hold_a_call_as_local_processes_and_drain(exchange, tmp_path):
     cpu = services()
     here = {
