@@ -42,7 +42,7 @@ async def test_only_the_talker_can_be_understood(stt):
         return set(zip(spoken, spoken[1:], spoken[2:], strict=False))
 
     said = phrases(" ".join(section("en", "background", _Chatter).lines))
-    assert phrases(await heard("talker")) & said
+    assert "whole place went wild" in await heard("talker")
     assert not phrases(await heard("babble")) & said
 
 

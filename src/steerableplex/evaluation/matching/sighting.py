@@ -128,6 +128,7 @@ async def _weigh(first: Search, second: Search, hearing: Hearing) -> Sighting:
         is_ruled_out = all(each.chance < _RULED_OUT[against] or (agreed and not each.match) for each in tries)
     else:
         is_ruled_out = against == 2 or best.likeness < _NEAR
+    spelt = None
     if is_ruled_out and _digits(phrase) and any(each.chance >= _RULED_OUT[0] for each in tries):
         # Both models may hear a number rightly and write it wrongly, out of the same habit.
         spelt = await _in_words(best, best.passages[0], hearing)
@@ -135,7 +136,7 @@ async def _weigh(first: Search, second: Search, hearing: Hearing) -> Sighting:
     if is_ruled_out and not first.matches:
         return best.sighting()
     if _digits(phrase) and not (miss and miss.has_other_value):
-        spelt = await _in_words(best, best.passages[0], hearing)
+        spelt = spelt or await _in_words(best, best.passages[0], hearing)
         if spelt.matches:
             return Sighting(phrase, spelt.sighting().state, best.passages[:1])
     return Sighting(phrase, "unclear", [*first.passages[:1], *second.passages[:1]])
