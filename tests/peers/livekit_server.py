@@ -76,7 +76,8 @@ class Session:
         self._channel.send(packet.SerializeToString())
 
     async def signal(self, **message):
-        await self._websocket.send_bytes(rtc.SignalResponse(**message).SerializeToString())
+        with contextlib.suppress(ConnectionResetError):  # A caller may leave before it is answered.
+            await self._websocket.send_bytes(rtc.SignalResponse(**message).SerializeToString())
 
     async def take(self, request):
         match request.WhichOneof("message"):
