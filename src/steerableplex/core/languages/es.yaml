@@ -274,8 +274,8 @@ cues:
 
 keypad:
   # Menus often say the verb once, and then only "número dos para".
-  press: (?:(?:mar(?:qu?|[ck])|puls|pre[sc]i[oó]n|oprim|digit|tecle|seleccion|eli[jg]|ingres|introdu[zc]c?|apriet|opci[oó]n)(?:[ae]r?|ando|iendo|[aáéií])?|n[uú]mero(?= \d (?:para|si)\b))
-  before_key: el|en|la|n[uú]mero|opci[oó]n|tecla|bot[oó]n|signo|de|por favor
+  press: (?:(?:mar(?:qu|c)|puls|presion|oprim|digit|tecle|seleccion|eli[jg]|ingres|introdu[zc]c?|apriet|opci[oó]n)(?:[ae]r?|ando|iendo|[aáí])?|n[uú]mero(?= \d (?:para|si)\b))
+  before_key: el|la|n[uú]mero|opci[oó]n|tecla|bot[oó]n|signo|de|por favor
   without_verb: '(?:el|la) '
   after_key: '(?: ahora)?'
   named:
