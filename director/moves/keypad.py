@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from steerableplex.core.advice import NAME_THE_ENTRY
 from steerableplex.core.internal_api import End
 from steerableplex.core.language import ENGLISH, is_built_in
 from steerableplex.core.speech import Direction
@@ -48,7 +49,7 @@ def entry_missing(situation: Situation) -> End | None:
         return None
     reason = (
         f'Our caller found no menu entry for "{situation.goal.press}" in "{situation.turn_text[-600:]}". '
-        'Name the entry as the menu does, or give its key, as in "press: 1".'
+        + NAME_THE_ENTRY
     )
     return End(cause="caller_stuck", reason=reason)
 

@@ -47,8 +47,8 @@ def unheard(situation: Situation, reading: Reading) -> Direction | None:
     return wording.say("repeat", line) if (was_deaf or is_wanted) and not repeats[line] else None
 
 
-def admit(situation: Situation, reading: Reading) -> Action:
-    """The scenario has no answer. The caller says so, and then goes on."""
+def admit(situation: Situation, reading: Reading, refused: str | None = None) -> Action:
+    """The scenario has no answer, or only one that was refused. The caller says so, and then goes on."""
     if situation.goal and situation.goal.press:
         return keypad.entry_missing(situation)
     if situation.goal_kind == "changes":
@@ -60,7 +60,7 @@ def admit(situation: Situation, reading: Reading) -> Action:
     if not situation.spoken and situation.goal_kind == "request" and not is_menu:
         # Many a greeting asks for the caller's business in words of its own trade.
         return when_due(situation, reading, wording.goal(situation, guessed_at=question))
-    unanswered = Unanswered(question=question, menu=is_menu)
+    unanswered = Unanswered(question=question, menu=is_menu, refused=refused)
     before = [instruction.unanswered.question for instruction in situation.detours if instruction.unanswered]
     insists = any(situation.language.likeness(question, asked) >= _SAME_QUESTION for asked in before)
     has_more = situation.goal_kind not in (None, "farewell")
@@ -98,7 +98,7 @@ def is_plainly_wanted(situation: Situation, move: Direction) -> bool:
 def give_up(situation: Situation, reading: Reading, move: Direction) -> Action:
     context = situation.context
     if not is_plainly_wanted(situation, move):
-        return admit(situation, reading)
+        return admit(situation, reading, move.say or move.keys)
     checks_outcome = any(check.checks_outcome for check in context.scenario.expect)
     if move.purpose == "repeat" and checks_outcome and not (situation.goal and situation.goal.press):
         return _move_on(situation, reading, situation.stock.never_mind)

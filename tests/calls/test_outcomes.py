@@ -81,7 +81,7 @@ async def test_an_agent_that_hangs_up_early(exchange, linda):
 
 @pytest.mark.parametrize(
     ("last_words", "verdict"),
-    [([SURE, GOODBYE], "passed: The caller did its 1 goals"), ([SURE], "failed: The agent hung up early")],
+    [([SURE, GOODBYE], "passed: The caller did its goal,"), ([SURE], "failed: The agent hung up early")],
 )
 async def test_an_agent_may_say_goodbye_before_the_caller_does(exchange, linda, last_words, verdict):
     expect(await exchange.call(Scripted(linda, [*last_words, HANG_UP]), scenario(ORDER, BYE)), verdict)

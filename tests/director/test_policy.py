@@ -336,7 +336,10 @@ def test_an_unanswered_line_is_repeated_and_then_given_up():
 def test_an_agent_that_goes_round_is_blamed_only_if_its_question_was_plain(question, blamed):
     rounds = [question, move(after(question), "asks", "name")] * MAX_SAME_ANSWERS
     made = move(after(*rounds, question, silent_s=3), "asks", "name")
-    assert made.cause == "agent_stuck" if blamed else made.unanswered.question == question
+    if blamed:
+        assert made.cause == "agent_stuck"
+    else:
+        assert (made.unanswered.question, FACTS["name"] in made.unanswered.refused) == (question, True)
 
 
 def test_an_agent_that_never_understands_is_left_to_the_checks_if_there_are_any():

@@ -209,6 +209,16 @@ async def test_an_unanswered_question_is_quoted_and_will_recur(tmp_path, check, 
 
 
 @pytest.mark.parametrize(("check", "outcome"), [(SAYS_BOOKED, "passed"), ({"says": "Friday"}, "invalid")])
+async def test_an_answer_that_was_refused_is_quoted_and_not_called_missing(tmp_path, check, outcome):
+    call = begun(check).hears(6, 8, INSURER, "asks", INSURER)
+    call.says(9, 10, "I am not sure.", "unsure", unanswered=Unanswered(question=INSURER, refused="Acme."))
+    result = await call.hears(11, 12, SURE).goal(13, 15).hears(16, 18, BOOKED).ends(21).result(tmp_path)
+    assert result.outcome == outcome
+    assert f'kept asking "{INSURER}", and did not take "Acme."' in result.reason
+    assert "no answer" not in result.reason
+
+
+@pytest.mark.parametrize(("check", "outcome"), [(SAYS_BOOKED, "passed"), ({"says": "Friday"}, "invalid")])
 async def test_a_guess_excuses_a_failure_and_leaves_a_pass_alone(tmp_path, check, outcome):
     call = begun(check).hears(6, 8, INSURER, "asks", INSURER)
     call.says(9, 10, "My name is Dana.", "facts", guessed_at=INSURER)

@@ -1,10 +1,12 @@
-"""Names a setting as its user gives it: as a flag, as an argument in Python, or on a server's page."""
+"""Advice on what to change, with a setting named as its user gives it: as a flag, in Python, or on a page."""
 
 import json
 from typing import Literal
 
 Surface = Literal["python", "cli", "client"]
 """Where the user is. A server's `client`, on its page or its HTTP API, cannot change how it was started."""
+
+NAME_THE_ENTRY = 'Name the entry as the menu does, or give its key, as in "press: 1".'
 
 _FLAGS = {
     "url": "agent",

@@ -59,6 +59,8 @@ class Unanswered(Value):
 
     question: Line
     menu: bool = False
+    refused: Line | None = None
+    """What the caller answered again and again, if it had any answer."""
 
 
 class Direction(Value):

@@ -19,7 +19,7 @@ def excuses(call: Evidence) -> Iterator[found.Excuse]:
             yield found.SlowDirector(instruction.at_s)
         if (unanswered := instruction.unanswered) and unanswered.question not in asked:
             asked.add(unanswered.question)
-            yield found.UnansweredQuestion(instruction.at_s, unanswered.question, unanswered.menu)
+            yield found.UnansweredQuestion(instruction.at_s, **unanswered.model_dump())
         if instruction.guessed_at and not _was_read_back(instruction, call):
             guess = instruction.say or instruction.text
             yield found.GuessedAnswer(instruction.at_s, instruction.guessed_at, guess)

@@ -258,6 +258,7 @@ class SlowCaller(Slip):
 class UnansweredQuestion(Excuse):
     question: str
     menu: bool = False
+    refused: str | None = None
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import yaml
 
+from steerableplex.core.advice import NAME_THE_ENTRY
 from steerableplex.core.language import name_of
 from steerableplex.evaluation.verdict import findings as found
 from steerableplex.evaluation.verdict.ranking import Verdict
@@ -30,7 +31,8 @@ def _sentence(finding: found.Finding) -> str:
         case found.Outage() | found.Undecided():
             return finding.detail
         case found.Completed():
-            did = f"The caller did its {finding.goals} goals" if finding.goals else ""
+            goals = "goal" if finding.goals == 1 else f"{finding.goals} goals"
+            did = f"The caller did its {goals}" if finding.goals else ""
             held = "every check held" if finding.checks else "the scenario has no checks"
             if finding.not_run:
                 held = f"every check that was run held ({finding.not_run} not run)"
@@ -56,6 +58,8 @@ def _sentence(finding: found.Finding) -> str:
             return "The agent closed the call before the caller's own goodbye."
         case found.DroppedAtEnd():
             return f"The call did not end cleanly. {finding.detail}"
+        case found.UnansweredQuestion(refused=str()):
+            return f'The agent kept asking "{finding.question}", and did not take "{finding.refused}"'
         case found.UnansweredQuestion():
             return f'The caller had no answer to "{finding.question}"'
     raise NotImplementedError(finding)
@@ -191,6 +195,12 @@ def _excuse(excuse: found.Excuse) -> str:
                 f'the scenario names no key for the menu "{excuse.question}" Add a goal where it comes:\n'
                 'goals:\n  - press: "THE KEY, OR THE ENTRY TO FIND"'
             )
+        case found.UnansweredQuestion(refused=str()):
+            return (
+                f'the agent kept asking "{excuse.question}", and did not take "{excuse.refused}" '
+                "Listen for whether it misheard. If it wanted another answer, add:\n"
+                + _reply_yaml(excuse.question)
+            )
         case found.UnansweredQuestion():
             return (
                 f'the scenario has no answer to "{excuse.question}" Add it under "facts:", or add:\n'
@@ -199,7 +209,7 @@ def _excuse(excuse: found.Excuse) -> str:
         case found.UnfoundEntry():
             return (
                 f'our caller found no entry for "{excuse.entry}" in the menu at {excuse.at_s:.1f} s. '
-                'Name the entry as the menu does, or give its key, as in "press: 1".'
+                + NAME_THE_ENTRY
             )
         case found.GuessedAnswer():
             return (
