@@ -48,7 +48,8 @@ async def state(phrase, first, hearing):
         ("oat milk", "A latte, out milk.", "A latte, oat milk.", 1e-9, "said"),
         ("John Smith", "Thanks, Jon Smith.", "", 1e-9, "said"),
         ("4", "This is for you.", "", 0.9, "missed"),
-        ("Sarah Marquez", "Hi, Sarah Marquist.", "Hi, Sarimar Kez.", 0.9, "said"),
+        ("Paula Chen", "Hi, Pala Chen.", "Hi, Polachin.", 0.9, "said"),
+        ("Sarah Marquez", "Hi, Sarah Marquist.", "Hi, Sarimar Kez.", 0.9, "unclear"),
         ("Sarah Marquez", "Hi, Sarah Marquist.", "Hi, Sarimar Kez.", 0.05, "unclear"),
         ("Sarah Marquez", "Hi, Sarah Marquist.", "Hi, Sarimar Kez.", 0.001, "missed"),
         ("oat milk", "We are out of old milk.", "We are out of hot milk.", 0.9, "denied"),
@@ -139,6 +140,12 @@ async def test_a_first_word_that_was_split_is_tried_from_its_start():
     hearing = Scripted("", 1e-9)
     await state("user will join the", "Now, use her will join the call.", hearing)
     assert "Now,|user will join the" in hearing.forced
+
+
+async def test_a_word_that_only_shares_a_sound_with_the_phrase_is_tried_as_its_lead_in():
+    hearing = Scripted("", 1e-9)
+    await state("Theodore Cole", "You can see the Adorkal tomorrow.", hearing)
+    assert "You can see|Theodore Cole" in hearing.forced
 
 
 async def test_a_reply_with_nothing_like_the_phrase_costs_no_more_than_its_transcript():

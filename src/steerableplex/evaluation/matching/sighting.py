@@ -66,6 +66,10 @@ class Search:
         return 1.0 if self.matches else self.miss.likeness if self.miss else 0.0
 
     @property
+    def is_close(self) -> bool:
+        return bool(self.matches or (self.miss and self.miss.sounds_close))
+
+    @property
     def passages(self) -> list[Passage]:
         places = [self.miss] if self.miss else self.matches
         return [Passage(self.reply, self.text, place.start, place.end) for place in places]
@@ -116,12 +120,13 @@ async def _weigh(first: Search, second: Search, hearing: Hearing) -> Sighting:
     # Sound cannot tell "4" from "for".
     if best.likeness < RELATED or (agreed and best.likeness == 1):
         return best.sighting()
+    # A primed model takes garbled speech for whatever is suggested, so an unprimed one must have come close.
+    may_overrule = not agreed and any(each.is_close for each in (first, second))
     tries: list[Forced] = []
     for search in [best] if agreed else [second, first]:
         if search.likeness >= RELATED and (forced := await _force(phrase, search, hearing)):
             tries.append(forced)
-            # A phrase that overrules both models may have been suggested to the stronger one.
-            if not agreed and (match := _if_likely(forced)):
+            if may_overrule and (match := _if_likely(forced)):
                 return Sighting(phrase, "denied" if match.denied else "said", best.passages[:1])
     against = agreed + bool(miss and (miss.has_other_value or not miss.sounds_close))
     if tries:
