@@ -11,6 +11,7 @@ import re
 import jwt
 from aiohttp import WSMsgType, web
 from aiortc import RTCBundlePolicy, RTCConfiguration, RTCPeerConnection, RTCSessionDescription
+from aiortc.exceptions import InvalidStateError
 from livekit import api
 from livekit.protocol import agent_dispatch, models, room, rtc
 
@@ -149,7 +150,9 @@ class LiveKitServer:
         try:
             async for message in websocket:
                 if message.type == WSMsgType.BINARY:
-                    await session.take(rtc.SignalRequest.FromString(message.data))
+                    # A caller's leaving closes the media, and may overtake its last offer.
+                    with contextlib.suppress(InvalidStateError):
+                        await session.take(rtc.SignalRequest.FromString(message.data))
         finally:
             await session.close()
         return websocket

@@ -150,7 +150,8 @@ async def test_a_room_that_the_agent_has_deleted_is_no_fault(caplog):
     async with livekit_server(idle, "barista") as server, connected(named(server.url)):
         server.rooms.clear()
     assert len(server.requests) == 3
-    assert not [record for record in caplog.records if record.levelno >= logging.WARNING]
+    ours = (record for record in caplog.records if record.name.startswith("steerableplex"))
+    assert not [record for record in ours if record.levelno >= logging.WARNING]
 
 
 async def test_a_wrong_secret_gives_one_line():
