@@ -71,7 +71,7 @@ def _nearest(heard: Sequence[Term], wanted: Sequence[Term], language: str) -> Ne
         fits = edges[end] - edges[at] <= len(target) + _CLOSE_SOUNDS
         starts += [at] * (fits or (at == start - 1 and not edits[0][1]))
     # Or it may have taken in the word before, for a sound that the two share.
-    starts += [start + 1] * (edits[0][0] != edits[0][1] and len(edits[0][1]) > len(edits[0][0]))
+    starts += [start + 1] * (len(edits[0][1]) > len(edits[0][0]))
     start -= not edits[0][1] and start - 1 in starts
     end += not edits[-1][1] and end < len(heard) and not heard[end].after_pause
     edits = _edits(wanted, heard[start:end], language)
