@@ -36,7 +36,7 @@ _FINDINGS = {
     "fell_behind": "Our side fell behind",
     "late_frames": "Our audio was late",
     "slow_caller": "Our caller was slow",
-    "unanswered_question": "The scenario has no answer to a question",
+    "unanswered_question": "The scenario has no answer that the agent takes",
     "unfound_entry": "Our caller found no entry in a menu",
     "guessed_answer": "Our caller guessed at an answer",
     "steered": "A person steered the call",
